@@ -1,0 +1,1 @@
+"""The server: routes, study lifecycle, store, dispatch and dashboard."""

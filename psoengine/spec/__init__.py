@@ -1,0 +1,1 @@
+"""Study definitions and wire documents: the only place where they are validated."""

@@ -1,0 +1,1 @@
+"""Workers: the Celery app, the trial runner and the evaluator subprocess."""
