@@ -1,4 +1,4 @@
-"""The error that every part raises for bad input."""
+"""The errors whose messages are written for users."""
 
 from dataclasses import dataclass
 
@@ -22,3 +22,22 @@ class InputError(ValueError):
     def __init__(self, rule: str = "", field: str = "", faults: tuple[Fault, ...] = ()) -> None:
         self.faults = faults or (Fault(field, rule),)
         super().__init__("; ".join(map(str, self.faults)))
+
+
+class NotFoundError(LookupError):
+    """No study, trial or file has that id."""
+
+
+class ConflictError(RuntimeError):
+    """The request does not suit the present state, such as a report from a superseded attempt."""
+
+
+class AccessError(RuntimeError):
+    """The token is missing or wrong, or its role does not allow the request."""
+
+
+class UnavailableError(RuntimeError):
+    """The server or its storage cannot answer now. The same request may be sent again."""
+
+
+EXPLAINED_ERRORS = (InputError, NotFoundError, ConflictError, AccessError, UnavailableError)

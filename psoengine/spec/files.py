@@ -1,0 +1,71 @@
+"""Study files: YAML 1.2, of which JSON is a part."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
+
+from psoengine.errors import InputError
+
+MOST_DEFINITION_BYTES = 4 * 2**20
+
+
+class _JsonConstructor(SafeConstructor):
+    """Leaves `2024-01-31` as text, as YAML 1.2's core schema does."""
+
+
+_JsonConstructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+
+
+def parse_study(content: bytes, source: str = "the study") -> dict[str, Any]:
+    if len(content) > MOST_DEFINITION_BYTES:
+        raise InputError(f"{source} is larger than the limit of {MOST_DEFINITION_BYTES // 2**20} MiB")
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _JsonConstructor
+    stream = io.BytesIO(content)
+    stream.name = source
+    try:
+        document = yaml.load(stream)
+    except (YAMLError, ValueError, TypeError, LookupError, RecursionError) as error:
+        cause = " ".join(str(error).partition("To suppress this check")[0].split())
+        raise InputError(f"{source} is not valid YAML or JSON: {cause}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"{source} must hold fields such as `objective` and `space`")
+    return document
+
+
+def load_study(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        return parse_study(file.read(MOST_DEFINITION_BYTES + 1), str(path))
+
+
+def save_study(document: dict[str, Any], path: Path) -> None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 110
+    yaml.dump(document, path)
+
+
+def with_uploads(
+    document: dict[str, Any], folder: Path, upload: Callable[[Path, dict[str, Any]], str]
+) -> dict[str, Any]:
+    """Replace each `dataset` that is a path, taken from `folder`, by the id that `upload` gives it.
+
+    `upload` also gets the section that names the file, since that says how to read it.
+    """
+    document = dict(document)
+    for field in ("objective", "warm_start"):
+        section = document.get(field)
+        if not isinstance(section, dict) or not isinstance(section.get("dataset"), str | Path):
+            continue
+        name = str(section["dataset"])
+        if name.startswith("builtin:") or (len(name) == 64 and not name.strip("0123456789abcdef")):
+            continue
+        path = folder / Path(name).expanduser()
+        if not path.is_file():
+            raise InputError(f"there is no file {path}", f"{field}.dataset")
+        document[field] = section | {"dataset": upload(path, section)}
+    return document
