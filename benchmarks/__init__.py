@@ -1,0 +1,1 @@
+"""Comparisons with other tuners. Run one as `python -m benchmarks.NAME`."""
