@@ -90,7 +90,7 @@ class Compiler:
                 steps = [self.compile(item) for item in items]
                 return lambda scope: operators.stack(scope, [step(scope) for step in steps])
             case ast.Subscript(target, ast.Slice(lower, upper, stride)):
-                bounds = [bound and self.compile(bound) for bound in (lower, upper, stride)]
+                bounds = [self.compile(bound) if bound else None for bound in (lower, upper, stride)]
                 return _sliced(self.compile(target), bounds)
             case ast.Subscript(target, index):
                 parts = index.elts if isinstance(index, ast.Tuple) and index.elts else [index]

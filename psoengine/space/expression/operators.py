@@ -30,8 +30,8 @@ def contains(scope: Scope, item: Value, vector: Value) -> Value:
     if vector.ndim != 2:
         raise InputError(f"'in' needs a list or a vector on its right, not {describe(vector)}")
     scope.spend(size_of(item) * size_of(vector))
-    found = np.equal(flat(item)[:, :, None], vector[:, None, :]).any(axis=2)
-    return np.asarray(found).reshape(len(found), *item.shape[1:])
+    found = np.asarray(np.equal(flat(item)[:, :, None], vector[:, None, :]).any(axis=2))
+    return found.reshape(len(found), *item.shape[1:])
 
 
 def choose(scope: Scope, condition: Value, chosen: Value, otherwise: Value) -> Value:

@@ -1,0 +1,44 @@
+"""What the user's code returns, as an outcome."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+from psoengine.errors import InputError
+from psoengine.objectives.base import Outcome
+from psoengine.spec.work import MOST_METRICS
+
+
+def as_number(given: Any, role: str) -> float:
+    """Takes numpy's and torch's single numbers too, but not text that spells one."""
+    if not isinstance(given, str | bytes):
+        try:
+            return float(given.item() if hasattr(given, "item") else given)
+        except (TypeError, ValueError, OverflowError, RuntimeError):
+            pass
+    raise InputError(f"{role} must be a number, not {reprlib.repr(given)}")
+
+
+def outcome_of(result: object, source: str, single: bool) -> Outcome:
+    """A number or a dict of metrics, from `source`. `single` is whether the study has one objective."""
+    try:
+        if not isinstance(result, Mapping):
+            if single:
+                return Outcome(as_number(result, "its result, if no dict of metrics,"))
+            raise InputError(f"with `directions` it must give a dict of metrics, not {reprlib.repr(result)}")
+        if len(result) > MOST_METRICS:
+            raise InputError(f"it may give at most {MOST_METRICS} metrics, not {len(result):,}")
+        if single and "value" not in result:
+            raise InputError(
+                f"its metrics need the objective under 'value', and are {reprlib.repr([*result])}"
+            )
+        metrics = {_name(name): as_number(value, f"the metric {name!r}") for name, value in result.items()}
+    except InputError as error:
+        return Outcome(error=f"{source}: {error}")
+    return Outcome(metrics.pop("value", None), metrics or None)
+
+
+def _name(name: object) -> str:
+    if isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200:
+        return name
+    raise InputError(f"a metric's name must be one line of 1 to 200 characters, not {reprlib.repr(name)}")
