@@ -1,0 +1,113 @@
+"""A table, its target and its splits, as a study's recorded decisions give them."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from psoengine.errors import InputError
+from psoengine.models import splits
+from psoengine.models.arrays import Array, Rows
+from psoengine.models.scoring import Scorer
+from psoengine.spec.model import PredictionSpec
+from psoengine.tables import Table, builtin_table, read_table
+
+
+class Decisions(BaseModel):
+    """What was settled about a table when its study was submitted. Every worker follows it."""
+
+    version: int = 1
+    target: str
+    task: str
+    classes: list[Any] | None
+    positive: int = 1
+    """A position in `classes`."""
+    scoring: str
+    features: dict[str, str]
+    """How each is encoded, by name."""
+    ids: list[str]
+    time: str | None
+    group: str | None
+    duplicates_together: bool
+    folds: int
+    test_size: float
+    seed: int
+    leaks: dict[str, float] = {}
+    """The columns that alone nearly give the target, with their strengths."""
+    notes: list[str] = []
+
+
+def load_table(spec: PredictionSpec, path: Path | None) -> Table:
+    """The objective's table, with its `target` set."""
+    if path is not None:
+        return read_table(path, spec, target=spec.target)
+    table = builtin_table(spec.dataset)
+    target = table.find(spec.target, "objective.target") if spec.target else table.target
+    given = {table.find(name, "objective.columns"): kind for name, kind in spec.columns.items()}
+    if given.get(str(target)) == "drop" or set(given.values()) - {"drop", "number"}:
+        raise InputError("a built-in set's features can be dropped, but not retyped", "objective.columns")
+    records = [record for record in table.reading["columns"] if given.get(record["name"]) != "drop"]
+    frame = table.frame[[record["name"] for record in records]]
+    return Table(frame, {**table.reading, "columns": records, "target": target})
+
+
+def labelled_rows(table: Table) -> pd.DataFrame:
+    known = table.frame[str(table.target)].notna()
+    return table.frame if known.all() else table.frame[known].reset_index(drop=True)
+
+
+class Problem:
+    """`y` holds class codes or numbers, for the rows of `frame`: those that have a target."""
+
+    def __init__(self, table: Table, decisions: Decisions, row_keys: Array | None = None) -> None:
+        self.reading, self.decisions, self._row_keys = table.reading, decisions, row_keys
+        self.frame = labelled_rows(table)
+        self.classes = len(decisions.classes or ())
+        target = self.frame[decisions.target]
+        self.y: Array = (
+            pd.Index(decisions.classes).get_indexer(pd.Index(np.asarray(target)))
+            if decisions.classes
+            else target.to_numpy(dtype=float)
+        )
+        self.scorer = Scorer(decisions.scoring, self.classes, decisions.positive)
+
+    @cached_property
+    def times(self) -> Array | None:
+        """Each row's rank in time, or -1 where it has none."""
+        time = self.decisions.time
+        return None if time is None else pd.factorize(self.frame[time], sort=True)[0]
+
+    @cached_property
+    def splits(self) -> splits.Splits:
+        decided = self.decisions
+        if self.times is not None:
+            return splits.time_ordered(self.times, self._units(), decided.folds, decided.test_size)
+        return splits.stratified(
+            self.y, bool(self.classes), self._units(), decided.folds, decided.test_size, decided.seed
+        )
+
+    def _units(self) -> Array:
+        units: Array = np.arange(len(self.frame))
+        if self.decisions.duplicates_together:
+            known = self._row_keys
+            units = splits.row_keys(self.frame, list(self.decisions.features)) if known is None else known
+        if self.decisions.group is None:
+            return units
+        groups = pd.factorize(self.frame[self.decisions.group])[0]
+        # A row with no group belongs to none.
+        groups = np.where(groups < 0, groups.max() + 1 + np.arange(len(groups)), groups)
+        return splits.join_units(units, groups)
+
+    def constant_score(self, train: Rows, scored: Rows) -> float:
+        """The score of the best guess that ignores the features."""
+        known = self.y[train]
+        guess: Any
+        if not self.classes:
+            guess = np.median(known) if "absolute" in self.scorer.name else known.mean()
+        else:
+            shares = np.bincount(known, minlength=self.classes) / len(known)
+            guess = shares.argmax() if self.scorer.methods == ("predict",) else shares
+        return self.scorer(self.y[scored], np.repeat([guess], len(scored), axis=0))
