@@ -1,6 +1,7 @@
 """An expression over the parameters, named constants and a table's columns."""
 
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -102,13 +103,13 @@ def _column(batch: Sequence[Params], name: str, kind: str, conditional: bool) ->
 def _check_distinct(used: set[str], names: Mapping[str, Collection[str]], columns: Collection[str]) -> None:
     if _VALUE in names["metric"]:
         raise InputError("`value` is the objective: give it as `expression`", "objective.metrics.value")
-    for name in sorted(used):
+    for name in sorted(used.union(names["metric"])):
         roles = [role for role, members in {**names, "column": columns}.items() if name in members]
         if len(roles) > 1:
             raise InputError(f"{name!r} is both a {roles[0]} and a {roles[1]}: rename one", "objective")
 
 
-def plan(study: "StudySpec", table: "Table | None") -> Plan:
+def plan(study: "StudySpec", table: Path | None) -> Plan:
     """Refuse a formula that works nowhere, by trying it on a few points."""
     from psoengine.space import Space
 
@@ -119,7 +120,7 @@ def plan(study: "StudySpec", table: "Table | None") -> Plan:
     if spec.expression is None and not study.directions:
         raise InputError("is required, unless `directions` names several metrics", "objective.expression")
     definitions = {name: parameter.model_dump() for name, parameter in study.space.items()}
-    formula = Formula(spec, definitions, table)
+    formula = Formula(spec, definitions, _read(spec, table))
     returned = {*spec.metrics, *([] if spec.expression is None else [_VALUE])}
     for name in sorted((study.directions or {}).keys() - returned):
         raise InputError(f"{name!r} is not among objective.metrics", "directions")
@@ -139,13 +140,12 @@ def plan(study: "StudySpec", table: "Table | None") -> Plan:
 
 
 def build(setup: Setup) -> Formula:
-    table = None
-    if setup.objective.dataset is not None:
-        from psoengine.tables import builtin_table, read_table
+    return Formula(setup.objective, setup.space, _read(setup.objective, setup.table))
 
-        table = (
-            read_table(setup.table, setup.objective)
-            if setup.table
-            else builtin_table(setup.objective.dataset)
-        )
-    return Formula(setup.objective, setup.space, table)
+
+def _read(spec: FormulaSpec, path: Path | None) -> "Table | None":
+    if spec.dataset is None:
+        return None
+    from psoengine.tables import builtin_table, read_table
+
+    return read_table(path, spec) if path else builtin_table(spec.dataset)

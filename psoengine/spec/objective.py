@@ -1,13 +1,13 @@
 """Definitions of what a study evaluates."""
 
 import shlex
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StrictInt, field_validator
 
 from psoengine.errors import InputError
 from psoengine.spec.base import Spec, parse
-from psoengine.spec.model import ModelSpec
+from psoengine.spec.model import ModelSpec, PredictionSpec
 from psoengine.spec.table import TableOptions
 from psoengine.spec.work import MOST_METRICS, Name
 
@@ -97,21 +97,11 @@ class CommandSpec(Spec):
         return ()
 
 
-class NetworkSpec(TableOptions):
+class NetworkSpec(PredictionSpec):
     """A three-layer sigmoid perceptron, whose weights and biases are the parameters."""
 
     kind: Literal["network"]
-    dataset: Name
-    target: Name | None = Field(None, description="The column to predict. A built-in set has its own.")
-    task: Literal["classification", "regression"] | None = None
-    hidden: int = Field(5, ge=1, le=1_000, description="Units in the hidden layer.")
-    test_size: float = Field(0.2, ge=0, le=0.5, description="The share of rows held out for the test score.")
-
-    @model_validator(mode="after")
-    def _has_a_target(self) -> Self:
-        if self.target is None and not self.dataset.startswith("builtin:"):
-            raise InputError("name the column to predict", "target")
-        return self
+    hidden: StrictInt = Field(5, ge=1, le=1_000, description="Units in the hidden layer.")
 
     @property
     def imports(self) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""A perceptron whose weights the swarm itself trains."""
