@@ -107,32 +107,29 @@ class _Typist:
         role = self.role
         readings = numbers.read_numbers(cells, self.spelling.marks)
         first = readings[0]
-        few = len(cells) - cells.null_count <= _FEW_VALUES
+        distinct = len(cells) - cells.null_count
+        few = distinct <= _FEW_VALUES and 2 * distinct <= len(column.codes)
         if first.codes and (role.type is None or role.may_be_unused):
             return None
-        if (
-            role.type is None
-            and role.is_target
-            and few
-            and (first.unit.isalpha() or _has_words(column, cells))
-        ):
+        if role.type is None and role.is_target and few and (first.unit.isalpha() or _has_none(column)):
             return None  # classes such as "36 months", or 1, 2 and "none"
         if first.strays is not None:
             # Doors of 2, 4 or "5more" are categories, and so are tickets such as 1601 and "PC 17599".
             grades = first.integers and (few or first.strays.sum() > 2 * _FEW_VALUES)
-            if (grades and role.type is None) or not self._accept_strays(
-                column, cells, first.strays, "number"
-            ):
+            if grades and role.type is None:
+                return None
+            if not self._accept_strays(column, cells, first.strays, "number", sure=first.mark is not None):
                 return None
         chosen = self.spelling.choose_numbers(readings, column, role.name)
-        if role.known and chosen.unit not in ("", "%") and role.known.get("unit", chosen.unit) != chosen.unit:
-            raise InputError(
-                f"column {quoted(role.name)} is in {chosen.unit}, but was in {role.known['unit']} in training"
-            )
         return self._finish_numbers(replace(chosen, values=chosen.values[column.codes]))
 
     def _finish_numbers(self, read: numbers.Numbers) -> Typed:
         role, values = self.role, read.values
+        trained = (role.known or {}).get("unit", read.unit)
+        if read.unit not in ("", trained):
+            raise InputError(
+                f"column {quoted(role.name)} is in {read.unit}, but was in {trained} in training"
+            )
         if (infinite := np.isinf(values)).any():
             values = np.where(infinite, np.nan, values)
             self.request.note(f"Column {quoted(role.name)}: {infinite.sum():,} infinite values are missing.")
@@ -148,7 +145,9 @@ class _Typist:
         if not _is_whole(values[:64]) or not _is_whole(values) or (role.is_target and not read.integers):
             return Typed(values, "number", details)
         if gaps.any():
-            return Typed(pd.array(values, dtype="Int64") if role.is_target else values, "number", details)
+            return Typed(
+                pd.Series(values).astype("Int64").array if role.is_target else values, "number", details
+            )
         if not role.known and all(len(pd.unique(some)) == len(some) for some in (values[:256], values)):
             details["unique"] = True
         return Typed(values.astype(np.int64), "number", details)
@@ -174,16 +173,24 @@ class _Typist:
                 for each, values in zip(readings, filled, strict=True)
             ]
         strays = readings[0].strays
-        if strays is not None and strays.any() and not self._accept_strays(column, cells, strays, "date"):
-            return None
+        if strays is not None and strays.any():
+            # Days first in some rows and months first in others.
+            mixed = dates.mostly_dates(cells.filter(strays)) and 2 * strays.sum() <= len(cells)
+            if not self._accept_strays(column, cells, strays, "date", sure=mixed):
+                return None
         chosen = self.spelling.choose_dates(readings, column, role.name, (role.known or {}).get("order"))
         details: Record = {"order": chosen.order} if chosen.order else {}
         return Typed(
             chosen.values[column.codes], "date", details | ({"forgiving": True} if role.forgiving else {})
         )
 
-    def _accept_strays(self, column: Distinct, cells: pa.Array, strays: Mask, kind: str) -> bool:
-        """Whether the column has this type although some cells do not fit it."""
+    def _accept_strays(
+        self, column: Distinct, cells: pa.Array, strays: Mask, kind: str, sure: bool = False
+    ) -> bool:
+        """Whether the column has this type although some cells do not fit it.
+
+        Unless the others make it `sure`, a column with many strays is taken for categories or text.
+        """
         role = self.role
         count, filled = column.rows(strays), column.rows(present(cells))
         cell, row = column.first(strays)
@@ -200,13 +207,14 @@ class _Typist:
         if role.may_be_unused:
             return False
         others = f" (and {count - 1:,} more such cells)" if count > 1 else ""
-        fix = f"correct the file, or set columns (--type {quoted(f'{role.name}={kind}')}) to take them as missing"
+        setting = quoted(f"{role.name}={kind}")
+        fix = f"correct the file, or set columns (--type {setting}) to take such cells as missing"
         if role.known:
             raise InputError(f"column {name} held {kind}s in training, but has {example}{others}; {fix}")
-        if count > max(1, filled // 5) and not (kind == "number" and _all_numbers(cells, strays)):
+        if count > max(1, filled // 5) and not sure:
             return False
         self.request.doubt(
-            f"column {name} holds {kind}s, but also {example}{others}; {fix}, or give it the type category"
+            f"column {name} holds {kind}s, but also {example}{others}; {fix}, or make it a category"
         )
         return True
 
@@ -215,10 +223,16 @@ class _Typist:
         column = labels.read_labels(column, role.known)
         if not role.is_target and (role.type == "text" or (role.type is None and labels.is_text(column))):
             return Typed(labels.as_typed(column), "text")
+        if role.type is None:
+            column, example = labels.unify_spellings(column)
+            if example:
+                self.request.note(
+                    f"Column {quoted(role.name)}: spellings such as {example} are one category."
+                )
         values = labels.as_categories(column, role.known)
-        details = labels.describe_levels(values.categories)
+        details = labels.describe_levels(values)
         if role.is_target and details.get("levels") == ["False", "True"]:
-            values = values.rename_categories([False, True])
+            values = values.rename_categories({"False": False, "True": True})
         return Typed(values, "category", details)
 
 
@@ -226,13 +240,8 @@ def _no_numbers(column: Distinct) -> numbers.Numbers:
     return numbers.Numbers(np.full(len(column.codes), np.nan))
 
 
-def _has_words(column: Distinct, cells: pa.Array) -> bool:
+def _has_none(column: Distinct) -> bool:
     return bool(pc.any(pc.is_in(pc.ascii_lower(column.cells), pa.array(["none", "nil"]))).as_py())
-
-
-def _all_numbers(cells: pa.Array, strays: Mask) -> bool:
-    """Whether the strays are numbers too, but with the other decimal mark."""
-    return all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells.filter(strays)[:64].to_pylist())
 
 
 def _is_whole(values: Any) -> bool:

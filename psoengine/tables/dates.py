@@ -26,8 +26,9 @@ _MONTH = rf"(?P<name>(?:{'|'.join(_MONTH_NAMES)})[a-zäçéû]{{0,6}})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _TIME = (
     r"(?:(?:t|,? +| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
-    r"[ \xa0\u202f]?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<east>[+-]\d\d):?(?P<east_minutes>\d\d)?)?)?"
-).replace(r"\xa0\u202f", "\xa0\u202f")
+    "[ \xa0\u202f]?"
+    r"(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<east>[+-]\d\d):?(?P<east_minutes>\d\d)?)?)?"
+)
 _SPELLINGS = [
     f"^{_WEEKDAY}{date}{_TIME}$"
     for date in (
@@ -56,11 +57,16 @@ class Dates:
     strays: Mask | None = None
     """The cells that are neither dates nor gaps, if there are any."""
 
+    @property
+    def days_spanned(self) -> int:
+        days = self.values[~np.isnat(self.values)].astype("datetime64[D]").astype(np.int64)
+        return int(np.ptp(days)) if len(days) else 0
+
 
 def is_date(cell: str) -> bool:
     if len(cell) > 64 or not re.search(r"\d\d", cell):
         return False
-    return any(re.match(spelling, cell.lower()) for spelling in _SPELLINGS)
+    return any(re.match(spelling, cell.lower(), re.ASCII) for spelling in _SPELLINGS)
 
 
 def mostly_dates(cells: pa.Array) -> bool:
@@ -82,12 +88,7 @@ def read_dates(cells: pa.Array, orders: Sequence[str]) -> list[Dates]:
         strays = present(cells) & np.isnat(values)
         readings.append(Dates(values, order if in_doubt.any() else None, strays if strays.any() else None))
     stray_counts = [0 if each.strays is None else each.strays.sum() for each in readings]
-    best = [each for each, count in zip(readings, stray_counts, strict=True) if count == min(stray_counts)]
-    # Most dates with two-digit years also read year first. That is rare, so it takes evidence:
-    # the other readings scatter the dates over decades.
-    if len(best) > 1 and best[-1].order == "ymd" and not 0 < 8 * _span(best[-1]) < min(map(_span, best[:-1])):
-        best.pop()
-    return best
+    return [each for each, count in zip(readings, stray_counts, strict=True) if count == min(stray_counts)]
 
 
 def from_numbers(numbers: NDArray[np.float64]) -> Moments:
@@ -97,11 +98,6 @@ def from_numbers(numbers: NDArray[np.float64]) -> Moments:
     seconds = np.round(np.where((numbers > 60) & (numbers < 100_000), numbers, np.nan) * 86_400)
     serial = np.datetime64("1899-12-30", "us") + seconds.astype("timedelta64[s]")
     return np.where(numbers >= 10_000_000, compact, serial)
-
-
-def _span(dates: Dates) -> float:
-    values = dates.values[~np.isnat(dates.values)]
-    return float(np.ptp(values) / np.timedelta64(1, "D")) if len(values) > 1 else 0.0
 
 
 def _split(cells: pa.Array) -> dict[str, NDArray[np.float64]]:

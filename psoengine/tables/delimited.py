@@ -2,37 +2,29 @@
 
 import codecs
 import csv
-import io
 import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
-
-import chardet
-import pyarrow as pa
-import pyarrow.csv
 
 from psoengine.errors import InputError
 from psoengine.tables import layout, limits
-from psoengine.tables.cells import joined
-from psoengine.tables.names import quoted
-from psoengine.tables.source import Request, Source, as_batch
+from psoengine.tables.margins import data_rows
+from psoengine.tables.records import Records, csv_reader
+from psoengine.tables.source import Request, Source
 
 _SEPARATORS = "\t;|,"  # rarest inside cells first, which settles a tie
-_BATCH_CELLS = 1_000_000
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WINDOWS_PAGES = (*(f"cp{page}" for page in range(1250, 1259)), "cp874", "cp932", "cp949", "gb18030", "big5")
 _NOT_A_TABLE = "the file is not a table: CSV, TSV, Excel (.xlsx, .xls) and Parquet files can be read"
 
 
 @contextmanager
 def open_delimited(path: Path, request: Request) -> Iterator[Source]:
-    encoding = codecs.lookup(request.options.encoding or _detect_encoding(path)).name
+    encoding = codecs.lookup(request.options.encoding or _detect_encoding(path, request)).name
     encoding = "utf-8" if encoding == "ascii" else encoding
     try:
         if encoding in ("utf-8", "utf-8-sig"):
@@ -48,23 +40,38 @@ def open_delimited(path: Path, request: Request) -> Iterator[Source]:
             yield _open_utf8(copy, encoding, request)
     except UnicodeError:
         raise InputError(
-            f"the file is not all {encoding} text; save it as UTF-8, or set encoding (--encoding), such as cp1252"
+            f"the file is not all {encoding} text; save it as UTF-8, or set encoding (--encoding)"
         ) from None
 
 
-def _detect_encoding(path: Path) -> str:
+def _detect_encoding(path: Path, request: Request) -> str:
     with path.open("rb") as file:
         # ASCII fits nearly every encoding, so the sample is the first stretch that has anything else.
         blocks = iter(lambda: file.read(2**16) + file.readline(2**16), b"")
         sample = next((block for block in blocks if not block.isascii() or b"\0" in block), None)
     if sample is None:
         return "ascii"
-    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)[
-        "encoding"
-    ]
+    import chardet
+
+    encoding = chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        include_encodings=_fitting_encodings(request),
+    )["encoding"]
     if encoding is None:
-        raise InputError(f"{_NOT_A_TABLE}. If it is text, set encoding (--encoding)")
+        raise InputError(f"{_NOT_A_TABLE}; if it is text, set encoding (--encoding)")
     return encoding
+
+
+def _fitting_encodings(request: Request) -> list[str] | None:
+    """A few new rows are too little to judge by, but their encoding can write training's categories."""
+    words = "".join(name + "".join(record.get("levels", ())) for name, record in request.known.items())
+    if words.isascii():
+        return None
+    pages = [page for page in _WINDOWS_PAGES if words.encode(page, "replace").decode(page) == words]
+    trained = request.trained.get("encoding")
+    return [*_UNICODE, *([trained] if trained in pages else pages[:1])] if pages else None
 
 
 def _open_utf8(path: Path, encoding: str, request: Request) -> Source:
@@ -89,11 +96,11 @@ def _open_utf8(path: Path, encoding: str, request: Request) -> Source:
     limits.check_shape(0, width)
     header = (found.header + [""] * width)[:width]
     skipped = ends[found.start - 1] if found.start else 0
-    body = _Body(path, offset + len("".join(lines[:skipped]).encode()), skipped, separator, header, request)
-    # Arrow cannot skip the spaces before a quote, nor take a run of them as one separator.
-    quick = separator != " " and not re.search(f'{re.escape(separator)} +"', "".join(lines))
+    offset += len("".join(lines[:skipped]).encode())
+    padded_quotes = bool(re.search(f'{re.escape(separator)} +"', "".join(lines)))
+    records = Records(path, offset, skipped, separator, header, request, padded_quotes)
     file = {"format": "csv", "encoding": encoding, "separator": separator, "header_row": found.header_row}
-    return Source(header, lambda: layout.data_rows(body.batches(quick), header, request), file)
+    return Source(header, lambda: data_rows(records.batches(), header, request), file)
 
 
 def _top_lines(path: Path, count: int) -> list[str]:
@@ -103,9 +110,8 @@ def _top_lines(path: Path, count: int) -> list[str]:
         while len(lines) < count and size < 2 * limits.MAX_ROW_BYTES:
             line = text.readline(limits.MAX_ROW_BYTES)
             if len(line) == limits.MAX_ROW_BYTES:
-                raise InputError(
-                    f"line {len(lines) + 1} is too long; the limits are 1 MiB a row and {limits.MAX_COLUMNS:,} columns"
-                )
+                most = f"1 MiB a row and {limits.MAX_COLUMNS:,} columns"
+                raise InputError(f"line {len(lines) + 1} is too long; the limits are {most}")
             if not line:
                 break
             lines.append(line)
@@ -113,14 +119,9 @@ def _top_lines(path: Path, count: int) -> list[str]:
     return lines
 
 
-def _csv_reader(lines: Any, separator: str) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_ROW_BYTES))
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
 def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
     """The rows, and the line on which each ends."""
-    reader = _csv_reader(lines, separator)
+    reader = csv_reader(lines, separator)
     rows, ends = [], []
     try:
         for row in reader:
@@ -133,6 +134,8 @@ def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 
 def _find_separator(lines: list[str], request: Request) -> str:
     text = "".join(lines)
+    if not text.strip(f"{_SEPARATORS} \r\n"):
+        raise InputError("the file is empty")
 
     def score(separator: str) -> tuple[bool, int]:
         rows = [row for row in _parse(lines, separator)[0] if layout.filled(row)]
@@ -143,115 +146,17 @@ def _find_separator(lines: list[str], request: Request) -> str:
         named = any(len(row) > 1 and layout.names_found(row, request) for row in rows[:20])
         # Without a header of its own, a comma that splits the rows is a decimal comma.
         headed = any(abs(len(row) - width) <= 1 < len(row) and not re.match(r"\d+$", row[1]) for row in rows)
-        return named, count if named or headed or len(rows[0]) > 1 else 0
+        return named, count if named or headed or len(rows[0]) > 1 or separator != "," else 0
 
     scores = {separator: score(separator) for separator in _SEPARATORS if separator in text}
     best = max(scores, key=scores.__getitem__, default=",")
     used = sum(1 for line in lines if line.strip())
-    if best in scores and (scores[best][0] or 4 * scores[best][1] > used or '"' in text and scores[best][1]):
+    named, count = scores.get(best, (False, 0))
+    # Quoted cells may span many lines.
+    if named or 4 * count > used or (count and '"' in text):
         return best
     whole_line_named = any(layout.names_found([line], request) for line in lines[:20])
     if not whole_line_named and score(" ")[1] >= max(2, 0.9 * used):
         return " "
-    return next((separator for separator in ",;\t" if separator not in text), ",")
-
-
-@dataclass(frozen=True)
-class _Body:
-    """The rows under the header."""
-
-    path: Path
-    offset: int
-    lines_above: int
-    separator: str
-    header: list[str]
-    request: Request
-
-    def batches(self, quick: bool) -> Iterator[pa.Table]:
-        """Arrow reads while the rows are regular; the csv module goes on from where it gives up."""
-        done = 0
-        try:
-            for batch in self._regular_batches() if quick else ():
-                done += batch.num_rows
-                yield self._checked(batch)
-        except pa.ArrowInvalid:
-            quick = False
-        rows = iter(()) if quick else self._rows(done)
-        while some := list(islice(rows, _BATCH_CELLS // 4 // len(self.header))):
-            columns = [
-                pa.array([cell or None for cell in cells], pa.string()) for cells in zip(*some, strict=True)
-            ]
-            yield self._checked(as_batch(columns))
-
-    def _regular_batches(self) -> Iterator[pa.Table]:
-        names = [str(position) for position in range(len(self.header))]
-        with pa.OSFile(str(self.path)) as file:
-            file.seek(self.offset)
-            reader = pyarrow.csv.open_csv(
-                file,
-                pyarrow.csv.ReadOptions(
-                    column_names=names, block_size=limits.MAX_ROW_BYTES, use_threads=False
-                ),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-                ),
-            )
-            held: list[pa.RecordBatch] = []
-            for block in reader:
-                held.append(block)
-                if sum(each.num_rows for each in held) * len(names) >= _BATCH_CELLS or len(held) == 16:
-                    yield pa.Table.from_batches(held)
-                    held = []
-            if held:
-                yield pa.Table.from_batches(held)
-
-    def _rows(self, done: int) -> Iterator[list[str]]:
-        width = len(self.header)
-        with self.path.open("rb") as file:
-            file.seek(self.offset)
-            text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-            reader = _csv_reader(iter(partial(text.readline, 2 * limits.MAX_ROW_BYTES), ""), self.separator)
-            remark = None
-            line = self.lines_above
-            try:
-                for row in islice(filter(None, reader), done, None):
-                    line = self.lines_above + reader.line_num
-                    if len(row) != width and not "".join(row).strip(" \t\x1a\0"):
-                        continue
-                    if len(row) < width and layout.extent(row) == 1 and layout.is_remark(row[0]):
-                        if not row[0].startswith("#"):
-                            remark = remark or (row, line)
-                        continue
-                    if remark and layout.filled(row):
-                        self._refuse_row(*remark)
-                    if len(row) != width:
-                        if not layout.extent(self.header) <= len(row) or layout.extent(row) > width:
-                            self._refuse_row(row, line)
-                        row = (row + [""] * width)[:width]
-                    yield row
-            except csv.Error:
-                raise InputError(
-                    f"a quote opens after line {line:,} and never closes, or a cell is over 1 MiB"
-                ) from None
-            if remark:
-                self.request.note(f"The row {quoted(remark[0][0])} under the table is left out.")
-
-    def _refuse_row(self, row: list[str], line: int) -> None:
-        cause = (
-            "a cell with the separator in it needs quotes"
-            if len(row) > len(self.header)
-            else "it may be cut short"
-        )
-        if any("\n" in cell for cell in row):
-            cause = "a quote above it may not be closed"
-        self.request.doubt(
-            f"line {line:,} has {len(row):,} fields where the header has {len(self.header):,}, with "
-            f"{self.separator!r} as the separator ({cause}): {quoted(self.separator.join(row))}; correct it, "
-            "or set separator (--separator) or header_row (--header-row)"
-        ) if not self.request.provisional or not any(
-            "fields where" in note for note in self.request.notes
-        ) else None
-
-    def _checked(self, batch: pa.Table) -> pa.Table:
-        return batch
+    # One column. Its commas, unless quoted, are part of the cells.
+    return ";" if scores.get(",") and any(len(row) > 1 for row in _parse(lines, ",")[0]) else ","

@@ -16,9 +16,6 @@ from psoengine.tables.source import Request
 from psoengine.tables.spelling import Spelling
 from psoengine.tables.table import Reading, Record
 
-# `pandas.read_csv` takes these for missing values, though they may name a category.
-_LOST_BY_PANDAS = ("None", "NA")
-
 
 def conform(frame: Any, reading: Reading) -> pd.DataFrame:
     """The reading's columns but the target, in its order and with its types. The index is kept.
@@ -44,6 +41,9 @@ def conform(frame: Any, reading: Reading) -> pd.DataFrame:
         if not _is_typed(series, record):
             # A model uses every column here, so none may fall back to text as an id does.
             roles.append(Role(name, known={**record, "unique": False}))
+            if "nan_means" in record and not isinstance(series.dtype, pd.CategoricalDtype):
+                # Training had no gaps here, but a category that `pandas.read_csv` takes for one.
+                series = series.astype(object).where(series.notna(), record["nan_means"])
             cells.append(_cells(series, roles[-1], spelling))
     columns |= {record["name"]: values for values, record in type_columns(roles, cells, spelling)}
     return pd.DataFrame(columns, index=frame.index, copy=False)

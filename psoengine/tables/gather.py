@@ -1,6 +1,7 @@
 """Collecting a file's batches into columns, without ever holding all of its text."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,8 @@ from psoengine.tables.native import as_text, native_values
 from psoengine.tables.numbers import Numbers, mostly_numbers, plain_numbers, read_numbers
 from psoengine.tables.spelling import Spelling
 
+_MANY_ROWS = 2_000
+
 
 class Collector:
     """One column. It keeps values while each batch gives them beyond doubt, and otherwise text."""
@@ -22,8 +25,8 @@ class Collector:
         self.role = role
         self.spelling = spelling
         self.keep_text = keep_text or role.type not in (None, "number", "date")
-        self.lost = False
-        """Whether the text turned out to be needed after some was let go."""
+        self._lost = False
+        self._presumed: str | None = None
         self._chunks: list[pa.DictionaryArray] = []
         self._values = bytearray()  # grows in place, where joining arrays would need twice the memory
         self._dates = False
@@ -31,15 +34,23 @@ class Collector:
         self._unit: str | None = None
         self._integers = True
 
+    @property
+    def needs_text(self) -> bool:
+        """Whether the text turned out to be needed after some was let go."""
+        presumed = self._presumed
+        return self._lost or bool(
+            presumed and presumed != (self._mark or self.spelling.likely_mark(presumed))
+        )
+
     def add(self, cells: pa.Array) -> None:
-        if self.lost:
+        if self._lost:
             return
         if pa.types.is_dictionary(cells.type):
             cells = cells.dictionary_decode()
         if not self.keep_text:
             if self._add_values(cells):
                 return
-            self.keep_text, self.lost = True, bool(self._values)
+            self.keep_text, self._lost = True, bool(self._values)
             self._values = bytearray()
         self._chunks.append(as_text(cells).dictionary_encode())
 
@@ -48,8 +59,6 @@ class Collector:
             return Distinct.of(self._chunks)
         if self._dates:
             return Dates(np.frombuffer(self._values, "datetime64[us]"))
-        if self._mark:
-            self.spelling.seen_marks.add(self._mark)
         return Numbers(np.frombuffer(self._values), self._mark, self._integers, unit=self._unit or "")
 
     def _add_values(self, cells: pa.Array) -> bool:
@@ -59,6 +68,8 @@ class Collector:
         elif isinstance(read, Numbers) and not read.codes and self._unit in (None, read.unit):
             self._mark, self._unit = self._mark or read.mark, read.unit
             self._integers &= read.integers
+            if read.mark:
+                self.spelling.seen_marks.add(read.mark)
         else:
             return False
         self._values += np.ascontiguousarray(read.values).view(np.uint8).data
@@ -70,11 +81,16 @@ class Collector:
         marks = [self._mark] if self._mark else self.spelling.marks
         if plain := plain_numbers(cells, marks):
             return plain
+        # Thousands of cells like 1.234 are slow to keep as text, so presume a decimal mark and check later.
+        for mark in marks if len(cells) > _MANY_ROWS else ():
+            if self._presumed in (None, mark) and (plain := plain_numbers(cells, [mark])):
+                self._presumed = mark
+                return replace(plain, mark=None)
         cells = without_gaps(trimmed(cells))
-        # The target's words may be classes, and new rows' units are checked against training's.
-        if self.role.is_target or self.role.known or not (self._values or cells.null_count < len(cells)):
+        # Among the target's numbers, a word such as "none" may be a class.
+        if self.role.is_target:
             return None
-        if not self._values and not mostly_numbers(cells):
+        if not self._values and (cells.null_count == len(cells) or not mostly_numbers(cells)):
             return None
         first, *others = read_numbers(cells, marks)
         return None if others or first.strays is not None else first
@@ -86,7 +102,7 @@ def gather(
     """The cells of the columns at the positions in `roles`."""
     collectors = {position: Collector(role, spelling) for position, role in roles.items()}
     _feed(batches(), collectors)
-    again = {at: Collector(roles[at], spelling, keep_text=True) for at in roles if collectors[at].lost}
+    again = {at: Collector(roles[at], spelling, keep_text=True) for at in roles if collectors[at].needs_text}
     if again:
         _feed(batches(), again)
     collectors |= again
@@ -99,6 +115,7 @@ def _feed(batches: Iterator[pa.Table], collectors: dict[int, Collector]) -> None
         rows += batch.num_rows
         limits.check_shape(rows, batch.num_columns)
         for position, collector in collectors.items():
-            collector.add(batch.column(position).combine_chunks())
+            column = batch.column(position)
+            collector.add(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
     if not rows:
         raise InputError("the table has a header but no rows of data")

@@ -1,7 +1,7 @@
 """Categories and text: cells that stay as they were written."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from decimal import Decimal
 from typing import Any
 
@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from psoengine.tables.cells import GAPS, Distinct, joined, matches, spread, without
-from psoengine.tables.names import fold
+from psoengine.tables.names import fold, quoted
 from psoengine.tables.table import Record
 
 _MOST_LEVELS_KEPT = 500
 _GAPS = pa.array(sorted(GAPS))
+_MISSING_TO_PANDAS = ("None", "NA")
 _NUMBER = re.compile(r"[+-]?\d{1,30}(?:[.,]\d{1,30})?")
 
 
@@ -47,7 +48,7 @@ def read_labels(column: Distinct, known: Record | None) -> Distinct:
 
 def is_text(column: Distinct) -> bool:
     """Whether the cells repeat too seldom to be categories."""
-    distinct = len(column.cells) - column.cells.null_count
+    distinct: int = len(column.cells) - column.cells.null_count
     if 2 * distinct <= column.rows(np.asarray(column.cells.is_valid())):
         return False
     return distinct > 20 or sum(cell.count(" ") for cell in spread(column.cells)) >= 3 * distinct
@@ -61,10 +62,37 @@ def as_categories(column: Distinct, known: Record | None) -> "pd.Categorical[Any
     return pd.Categorical.from_codes(codes[column.codes], categories, validate=False)
 
 
-def describe_levels(categories: "pd.Index[str]") -> Record:
+def unify_spellings(column: Distinct) -> tuple[Distinct, str | None]:
+    """Yes, yes and YES become the commonest of them. Also returns an example, if there is one."""
+    if len(column.cells) > _MOST_LEVELS_KEPT:
+        return column, None
+    written = column.cells.to_pylist()
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for cell, count in zip(written, np.bincount(column.codes, minlength=len(written)), strict=True):
+        if cell:
+            spellings[_word(cell)][cell] += int(count)
+    # In short codes (a and A) and genotypes (AaBb), the letter case is the meaning.
+    varied = [
+        counts
+        for word, counts in spellings.items()
+        if len(counts) > 1 and (len(word) > 2 or word in ("no", "ok"))
+    ]
+    if not varied or any(re.search("[a-z][A-Z]", cell) for counts in varied for cell in counts):
+        return column, None
+    usual = {cell: max(sorted(counts), key=counts.__getitem__) for counts in varied for cell in counts}
+    cells = pa.array([usual.get(cell, cell) for cell in written], pa.string())
+    return Distinct(cells, column.codes), " and ".join(map(quoted, sorted(varied[0])[:2]))
+
+
+def describe_levels(values: "pd.Categorical[Any]") -> Record:
     """What lets new cells find their category after a spreadsheet or pandas has respelled them."""
+    categories = values.categories
     if len(categories) <= _MOST_LEVELS_KEPT:
-        return {"levels": categories.tolist()}
+        levels = categories.tolist()
+        lost = [level for level in levels if level in _MISSING_TO_PANDAS]
+        return {"levels": levels} | (
+            {"nan_means": lost[0]} if len(lost) == 1 and not values.isna().any() else {}
+        )
     width = len(categories[0])
     return {"digits": width} if categories.str.fullmatch(rf"\d{{{min(width, 99)}}}").all() else {}
 
@@ -89,4 +117,8 @@ def _respell(cells: pa.Array, known: Record) -> pa.Array:
 
 
 def _meaning(cell: str) -> str | Decimal:
-    return Decimal(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else fold(cell)
+    return Decimal(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else _word(cell)
+
+
+def _word(cell: str) -> str:
+    return fold(cell).removesuffix(".")

@@ -1,20 +1,17 @@
 """Where the table lies among titles, notes, blank rows and totals."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from psoengine.errors import InputError
 from psoengine.tables import limits
-from psoengine.tables.cells import VALUE_GAPS, mask
+from psoengine.tables.cells import VALUE_GAPS
 from psoengine.tables.dates import is_date
 from psoengine.tables.names import fold, listed, quoted, tidy
-from psoengine.tables.native import cell_text
 from psoengine.tables.numbers import is_number
 from psoengine.tables.source import Request
 
@@ -22,10 +19,6 @@ Row = Sequence[str]
 
 TOP_ROWS = 100
 """How far down a header is looked for."""
-_LAST_ROWS = 20
-_SUMMARY = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|average|mean|итого|合计|合計):?"
-)
 
 
 @dataclass(frozen=True)
@@ -65,10 +58,13 @@ def find_layout(rows: Sequence[Row], request: Request) -> Layout:
     index = _find_header(rows, used, request) if given is None else given - 1
     if above := used.index(index):
         first = next(tidy(cell) for cell in rows[used[0]] if cell.strip())
-        request.note(f"The header is row {index + 1}; {above} above it, from {quoted(first)} on, left out.")
+        rows_above = (
+            f"the {above} rows above it, from {quoted(first)} on, are" if above > 1 else f"{quoted(first)} is"
+        )
+        request.note(f"The header is row {index + 1}; {rows_above} left out.")
     below = [at for at in used if at > index]
     start = index + 1
-    if len(below) > 2 and _is_units(rows[below[0]], [rows[at] for at in below[1:9]]):
+    if len(below) > 2 and _is_units(rows[below[0]], [rows[at] for at in below[1:30]]):
         start = below[0] + 1
         request.note(f"Row {start} holds units or descriptions and is left out.")
     return Layout(list(rows[index]), index + 1, start)
@@ -112,8 +108,8 @@ def _find_header(rows: Sequence[Row], used: list[int], request: Request) -> int:
     following = [index for index in wide if index > best]
     if following and _is_data(rows[best], rows[following[0]]):
         request.doubt(
-            f"the table seems to have no header: row {best + 1} holds {listed(rows[best][:4])}; add a row of "
-            "column names, or set header_row (--header-row) to 0 to number the columns, or to the header's row"
+            f"the table seems to have no header: row {best + 1} holds {listed(rows[best][:4])}; add a row "
+            "of column names, or set header_row (--header-row) to 0 to number the columns"
         )
     return best
 
@@ -131,76 +127,23 @@ def _is_data(row: Row, following: Row) -> bool:
 
 
 def _is_units(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row under the header has words where every later row has values."""
+    if all(re.fullmatch(r"\s*:?-*:?\s*", cell) for cell in row):
+        return True
     if _values(row):
         return False
-    valued = set().union(*map(_values, body))
-    words = {at: cell.strip() for at, cell in enumerate(row) if cell.strip().lower() not in VALUE_GAPS}
-    over_values = [cell for at, cell in words.items() if at in valued]
-    recurs = any(cell == other[at].strip() for at, cell in words.items() for other in body if at < len(other))
-    alone = len(over_values) == len(words) or any(cell[0] in "([" for cell in over_values)
-    return (
-        bool(over_values)
-        and not recurs
-        and (len(over_values) > 1 or alone)
-        and not re.search(r"\d\d", "".join(over_values))
-    )
-
-
-def data_rows(batches: Iterator[pa.Table], header: Row, request: Request) -> Iterator[pa.Table]:
-    """The batches without blank rows, repeats of the header, or totals and notes under the table."""
-    held = None
-    for batch in batches:
-        batch = _without_filler(batch, header)
-        if held is not None and batch.num_rows <= _LAST_ROWS:
-            held = pa.concat_tables([held, batch])
-        elif batch.num_rows:
-            if held is not None:
-                yield held
-            held = batch
-    if held is not None:
-        yield _without_footer(held, request)
-
-
-def _without_filler(batch: pa.Table, header: Row) -> pa.Table:
-    blank = np.ones(batch.num_rows, bool)
-    repeat = np.full(batch.num_rows, len(header) > 1)
-    for column, name in zip(batch.columns, header, strict=True):
-        if pa.types.is_string(column.type):
-            cells = pc.utf8_trim(column.combine_chunks(), " \t\xa0\x1a\ufeff").fill_null("")
-            blank &= mask(pc.equal(cells, ""))
-            repeat &= mask(pc.equal(cells, name.strip()))
-        else:
-            blank &= mask(column.combine_chunks().is_null())
-            repeat[:] = False
-        if not (blank.any() or repeat.any()):
-            return batch
-    return batch.filter(~(blank | repeat))
-
-
-def _without_footer(batch: pa.Table, request: Request) -> pa.Table:
-    last = batch.slice(max(0, batch.num_rows - _LAST_ROWS))
-    rows = list(
-        zip(*([cell_text(cell).strip() for cell in c.to_pylist()] for c in last.columns), strict=True)
-    )
-    keep = batch.num_rows
-    while len(rows) > 1 and _is_footer(rows[-1], rows[:-1], batch):
-        request.note(f"The row {quoted(next(filter(None, rows.pop())))} under the table is left out.")
-        keep -= 1
-    return batch.slice(0, keep)
-
-
-def _is_footer(row: Row, above: Sequence[Row], batch: pa.Table) -> bool:
-    words = [
-        (at, cell) for at, cell in enumerate(row) if cell.lower() not in VALUE_GAPS and not is_number(cell)
-    ]
-    if len(words) != 1 or len(row) < 2:
+    words = {at: cell.strip() for at, cell in enumerate(row[:300]) if cell.strip().lower() not in VALUE_GAPS}
+    over_values = []
+    for at, word in words.items():
+        below = {other[at].strip() for other in body if at < len(other)}
+        if word in below:
+            return False
+        below = {cell for cell in below if cell.lower() not in VALUE_GAPS}
+        if below and 10 * sum(is_number(cell) or is_date(cell) for cell in below) >= 8 * len(below):
+            over_values.append(word)
+    if not over_values or re.search(r"\d\d", "".join(over_values)):
         return False
-    at, word = words[0]
-    if not pa.types.is_string(batch.column(at).type) or pc.sum(pc.equal(batch.column(at), word)).as_py() > 1:
-        return False
-    if _SUMMARY.fullmatch(fold(word)):
-        return not any(row[:at]) or at == 1 and not is_number(row[0])
-    return filled(row) == 1 and at == 0 and is_remark(word)
+    return len(over_values) > 1 or len(words) == 1 < len(row) or over_values[0][0] in "(["
 
 
 def is_remark(cell: str) -> bool:

@@ -23,16 +23,20 @@ _PARTS = (
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][+-]?\d+)?)"
     rf"(?P<minus>-)?(?P<early>\))?(?P<unit>{_UNIT})?(?P<close>\))?$"
 )
-_ANY_NUMBER = re.compile(_PARTS)
+
 _SIGNS = str.maketrans("−–’\xa0\u202f\u2009０１２３４５６７８９．，－％", "--'   0123456789.,-%")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
 def _digits_pattern(mark: str) -> str:
     point, group = re.escape(mark), re.escape(_OTHER_MARK[mark])
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+"
+    grouped = "|".join(rf"[1-9]\d{{0,2}}(?:{sign}\d{{3}})+" for sign in (group, "'", " "))
     lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
     return rf"^(?:(?:\d+|{grouped}{lakhs})(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?$"
+
+
+_ANY_NUMBER = re.compile(_PARTS, re.ASCII)
+_ANY_DIGITS = re.compile("|".join(map(_digits_pattern, ".,")))
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class Numbers:
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) < 64 and _ANY_NUMBER.match(cell.translate(_SIGNS)) is not None
+    parts = _ANY_NUMBER.match(cell.translate(_SIGNS)) if len(cell) < 64 else None
+    return parts is not None and _ANY_DIGITS.match(parts["digits"]) is not None
 
 
 def mostly_numbers(cells: pa.Array) -> bool:

@@ -11,9 +11,7 @@ import pyarrow.parquet as pq
 from psoengine.errors import InputError
 from psoengine.tables import limits
 from psoengine.tables.names import listed
-from psoengine.tables.source import Request, Source
-
-_BATCH_CELLS = 1_000_000
+from psoengine.tables.source import BATCH_CELLS, Request, Source
 
 
 @contextmanager
@@ -30,6 +28,8 @@ def open_parquet(path: Path, request: Request) -> Iterator[Source]:
         names = [
             name for name in schema.names if name not in nested and not name.startswith("__index_level_")
         ]
+        if not names:
+            raise InputError("the Parquet file has no column of numbers, dates or text")
         if len(set(names)) < len(names):
             raise InputError("the Parquet file has two columns of the same name")
         options = {"metadata": metadata, "read_dictionary": names, "buffer_size": 2**16, "pre_buffer": False}
@@ -43,7 +43,7 @@ def open_parquet(path: Path, request: Request) -> Iterator[Source]:
 
 def _batches(file: pq.ParquetFile, names: list[str]) -> Iterator[pa.Table]:
     size = 0
-    for batch in file.iter_batches(_BATCH_CELLS // len(names), columns=names, use_threads=False):
+    for batch in file.iter_batches(BATCH_CELLS // len(names), columns=names, use_threads=False):
         # Text that repeats is stored once, so the file's own figures do not give its unpacked size.
         for column in batch.columns:
             if pa.types.is_dictionary(column.type):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -101,12 +102,9 @@ def _roles(header: list[str], request: Request) -> dict[int, Role]:
     target = None if request.target is None else names.find(request.target, columns, "target")
     if target is not None and given.get(target) == "drop":
         raise InputError(f"{target!r} is the target, so it cannot be dropped", "columns")
-    for name in {target, *request.known}:
-        if (
-            f"{name}.1" in columns
-            and f"{name}.1" not in request.known
-            and list(map(names.tidy, header)).count(str(name)) > 1
-        ):
+    repeats = Counter(map(names.tidy, header))
+    for name in filter(None, [target, *request.known]):
+        if repeats[name] > 1 and f"{name}.1" not in request.known:
             request.doubt(f"more than one column is named {name!r}; rename all but the one that is meant")
     if request.like and target is None:
         target = request.like["target"]

@@ -12,6 +12,9 @@ from psoengine.spec.table import TableOptions
 from psoengine.tables.names import fold
 from psoengine.tables.table import Reading, Record, records_of
 
+BATCH_CELLS = 1_000_000
+"""Enough to spread the cost of each call into Arrow, and small beside a table that is large."""
+
 
 @dataclass
 class Request:

@@ -39,11 +39,11 @@ class Spelling:
         chosen = readings[0]
         if len(readings) > 1:
             cell, row = self._example(column, readings[0].values, readings[1].values)
-            mark = _only(self.seen_marks) or self._usual_mark("," if "," in cell else ".")
+            mark = self.likely_mark("," if "," in cell else ".")
             if mark is None:
                 self.request.doubt(
-                    f"in column {quoted(name)}, {quoted(cell)} (data row {row:,}) could have a decimal mark or "
-                    "a thousands separator; set decimal (--decimal) to '.' or ','"
+                    f"in column {quoted(name)}, {quoted(cell)} (data row {row:,}) is ambiguous: it could "
+                    "have a decimal mark or a thousands separator; set decimal (--decimal) to '.' or ','"
                 )
             chosen = readings[mark == ","]
         if chosen.mark:
@@ -51,6 +51,13 @@ class Spelling:
         return chosen
 
     def choose_dates(self, readings: list[Dates], column: Distinct, name: str, trained: str | None) -> Dates:
+        trained = trained or self.request.trained.get("date_order")
+        # Most dates with two-digit years also read year first. That is rare, so it takes evidence:
+        # training had it, or the other readings scatter the dates over decades.
+        *others, last = readings
+        scattered = others and 0 < 8 * last.days_spanned < min(each.days_spanned for each in others)
+        if others and last.order == "ymd" != trained and not scattered:
+            readings = others
         by_order = {each.order: each for each in readings}
         if len(readings) == 1:
             self.seen_orders.update(filter(None, by_order))
@@ -60,12 +67,13 @@ class Spelling:
         cell, row = self._example(column, readings[0].values, readings[-1].values)
         # Nobody writes the month first with dots.
         dotted = "dmy" if re.match(r"\d+\.", cell) and "ymd" not in by_order else None
-        for order in (_only(self.seen_orders), dotted, trained, self.request.trained.get("date_order")):
+        for order in (_only(self.seen_orders), dotted, trained):
             if order in by_order:
                 return by_order[order]
         self.request.doubt(
-            f"in column {quoted(name)}, the date {quoted(cell)} (data row {row:,}) is ambiguous: no cell shows "
-            f"which part is the day; set date_order (--date-order) to {' or '.join(map(str, by_order))}"
+            f"in column {quoted(name)}, the date {quoted(cell)} (data row {row:,}) is ambiguous: no cell "
+            "shows which part is the day and which the month; set date_order (--date-order) to "
+            + " or ".join(map(str, by_order))
         )
         return readings[0]
 
@@ -75,8 +83,10 @@ class Spelling:
             raise UnsettledError
         return column.first((one != other) & ((one == one) | (other == other)))
 
-    def _usual_mark(self, written: str) -> str | None:
+    def likely_mark(self, written: str) -> str | None:
         """The decimal mark to assume where every number looks like 1.234, or every one like 1,234."""
+        if len(self.seen_marks) == 1:
+            return _only(self.seen_marks)
         trained = self.request.trained
         mark: str | None = trained.get("decimal")
         if mark and (mark == written or self.separator in (None, trained.get("separator"))):

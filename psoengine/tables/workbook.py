@@ -1,10 +1,9 @@
 """Excel workbooks."""
 
 import datetime
-import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,45 +11,55 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from psoengine.errors import InputError
+from psoengine.spec.table import TableOptions
 from psoengine.tables import layout, limits
+from psoengine.tables.archive import check_archive
 from psoengine.tables.cells import VALUE_GAPS
+from psoengine.tables.margins import data_rows
 from psoengine.tables.names import fold, listed, quoted
 from psoengine.tables.native import cell_text, text_array
-from psoengine.tables.numbers import LARGEST_EXACT
+from psoengine.tables.numbers import LARGEST_EXACT, is_number
 from psoengine.tables.source import Request, Source, as_batch
-
-_BLOCK = 2**22
-# Formatted but empty cells close themselves, and take no room.
-_CELL = re.compile(rb'\br=["\']([A-Za-z]{1,7})(\d{1,10})["\'][^<>]*(?<!/)><(?!/)')
-_SHARED = re.compile(rb'\bt=["\']s["\'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<')
 
 
 def open_workbook(path: Path, request: Request, packed: bool) -> Source:
     try:
         if packed:
-            _check_archive(path)
+            check_archive(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = _choose_sheet(book, request)
             limits.check_shape(sheet.height, sheet.width, limits.MAX_WORKBOOK_CELLS)
             rows: list[list[Any]] = sheet.to_python()
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            _fill_merged(rows, sheet)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError):
         raise InputError(
             "the workbook cannot be opened: it is damaged, cut short or has a password"
         ) from None
     above = sheet.start[0] if sheet.start else 0
-    found = layout.find_layout(_top(sheet, request), request)
+    found = layout.find_layout([[]] * above + _top(rows, request), request)
     columns = list(zip(*rows[found.start - above :], strict=True)) or [()] * sheet.width
     del rows
     header = (found.header + [""] * len(columns))[: len(columns)]
     batch = as_batch([_column(columns.pop(0)) for _ in header])
     file_facts = {"format": "excel", "sheet": sheet.name, "header_row": found.header_row}
-    return Source(header, lambda: layout.data_rows(iter([batch]), header, request), file_facts)
+    return Source(header, lambda: data_rows(iter([batch]), header, request), file_facts)
 
 
-def _top(sheet: CalamineSheet, request: Request) -> list[list[str]]:
-    rows = sheet.to_python(nrows=layout.TOP_ROWS + (request.options.header_row or 0))
-    above: list[list[str]] = [[]] * (sheet.start[0] if sheet.start else 0)
-    return above + [[cell_text(cell) for cell in row] for row in rows]
+def _top(rows: list[list[Any]], request: Request) -> list[list[str]]:
+    count = layout.TOP_ROWS + (request.options.header_row or 0)
+    return [[cell_text(cell) for cell in row] for row in rows[:count]]
+
+
+def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet) -> None:
+    """A cell merged down over several rows holds for each of them."""
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        first, column = first - top, column - left
+        if 0 <= first < len(rows) and 0 <= column < sheet.width:
+            for below in range(first + 1, min(last - top + 1, len(rows))):
+                if rows[below][column] != "" or rows[first][column] == "":
+                    break
+                rows[below][column] = rows[first][column]
 
 
 def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
@@ -62,31 +71,38 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
         name = (by_position | {fold(name): name for name in names}).get(fold(given))
         if name is None:
             raise InputError(f"there is no sheet {given!r}; the sheets are {listed(names)}", "sheet")
-        return book.get_sheet_by_name(name)
-    best: CalamineSheet | None = None
-    best_score, rivals = (0, False), []
-    for name in (sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible):
-        sheet = book.get_sheet_by_name(name)
-        if not sheet.height:
-            continue
-        top = _top(sheet, request) if request.expected and len(names) > 1 else []
-        # A sheet that describes the columns names them too, but never beside numbers' worth of rows.
-        score = (
-            max((layout.names_found(row, request) for row in top[:30]), default=0),
-            min(sheet.width, sheet.height) > 1,
-        )
-        if best is None or score > best_score:
-            best, best_score, rivals = sheet, score, [name]
-        elif score == best_score:
-            rivals.append(name)
-    if best is None:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    if len(visible) != 1:
+        visible = [_likeliest_sheet(book, visible, request)]
+    return book.get_sheet_by_name(visible[0], load_merged_cells=True)
+
+
+def _likeliest_sheet(book: CalamineWorkbook, names: list[str], request: Request) -> str:
+    fits, sizes = {}, {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        top = [row for row in _top(sheet.to_python(nrows=30), request) if layout.filled(row)]
+        if top:
+            # A sheet that describes the columns names them too, but not in its own header.
+            header = layout.find_layout(top, Request(TableOptions(), provisional=True)).header
+            fits[name] = (
+                layout.names_found(header, request),
+                max(layout.names_found(row, request) for row in top),
+            )
+            sizes[name] = (sheet.height - 1) * (sheet.width - 1)
+    if not fits:
         raise InputError("the workbook is empty")
-    if len(rivals) > 1:
-        request.doubt(
-            f"the sheets {listed(rivals)} could each be the table; set sheet (--sheet) to one of them"
-        )
-    elif len(names) > 1:
-        request.note(f"Of {len(names)} sheets, {quoted(best.name)} is read.")
+    best = max(fits, key=lambda name: (fits[name], sizes[name]))
+    rivals = [
+        name
+        for name in fits
+        if fits[name] == fits[best] and (any(fits[best]) or 5 * sizes[name] > sizes[best])
+    ]
+    if len(rivals) > 1 and not (request.expected and not any(fits[best])):
+        request.doubt(f"the sheets {listed(rivals)} could each be the table; set sheet (--sheet) to one")
+    elif len(fits) > 1:
+        request.note(f"Of the sheets {listed(list(fits))}, {quoted(best)} is read.")
     return best
 
 
@@ -102,44 +118,14 @@ def _column(cells: Sequence[Any]) -> pa.Array:
             return numbers.cast(pa.int64()) if whole else numbers
         if kinds <= {str, datetime.timedelta}:
             return pa.array(values)
+    typed = words - VALUE_GAPS
+    if float in kinds and all(map(is_number, typed)) and not all(map(str.isdigit, typed)):
+        # Beside numbers typed as text, whose decimal mark may be either, write the others without one.
+        cells = [_without_point(cell) if isinstance(cell, float) and cell % 1 else cell for cell in cells]
     return text_array(cells)
 
 
-def _check_archive(path: Path) -> None:
-    """Refuse a small file that would fill the memory: by its packing, its far-flung cells or its repeats."""
-    with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        if not any(member.filename.lower() == "xl/workbook.xml" for member in members):
-            raise InputError(
-                "the file is a ZIP archive but no .xlsx workbook; unpack it, or save it as .xlsx or CSV"
-            )
-        size = sum(member.file_size for member in members)
-        limits.check_bytes(size, limits.MAX_WORKBOOK_BYTES, "the workbook unpacks to")
-        strings = [member for member in members if member.filename.lower().endswith("sharedstrings.xml")]
-        lengths = [
-            len(text) for member in strings for text in re.split(rb"</(?:\w+:)?si>", archive.read(member))
-        ]
-        for member in members:
-            if member in strings or not member.filename.lower().endswith(".xml"):
-                continue
-            rows = columns = 0
-            for block in _blocks(archive, member):
-                if places := _CELL.findall(block):
-                    letters, numbers = map(set, zip(*places, strict=True))
-                    rows, columns = max(rows, *map(int, numbers)), max(columns, *map(_column_number, letters))
-                    limits.check_shape(rows, columns, limits.MAX_WORKBOOK_CELLS)
-                size += sum(lengths[at] for at in map(int, _SHARED.findall(block)) if at < len(lengths))
-                limits.check_bytes(size, limits.MAX_WORKBOOK_BYTES, "the workbook unpacks to over")
-
-
-def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """The member's content, with enough overlap that no cell is missed at a cut."""
-    with archive.open(member) as content:
-        tail = b""
-        while block := content.read(_BLOCK):
-            yield tail + block
-            tail = block[-200:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+def _without_point(number: float) -> str:
+    mantissa, _, exponent = repr(number).partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    return f"{whole}{fraction}e{int(exponent or 0) - len(fraction)}"
