@@ -31,3 +31,16 @@ def thin(objectives: Floats, most: int) -> Ints:
         surplus = max(1, (len(kept) - most) // 4)
         kept = np.delete(kept, crowding(objectives[kept]).argsort(kind="stable")[:surplus])
     return kept
+
+
+def pareto_order(objectives: Floats) -> Ints:
+    """Rows from best to worst: front by front, and within a front the least crowded first."""
+    import moocore
+
+    if not len(objectives):
+        return np.arange(0)
+    fronts = moocore.pareto_rank(objectives)
+    room = np.zeros(len(objectives))
+    first = fronts == fronts.min()
+    room[first] = crowding(objectives[first])
+    return np.lexsort((-room, fronts))

@@ -1,75 +1,113 @@
 """Particles whose moves are picked by a guide."""
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from psoengine.space.arrays import Floats
-from psoengine.swarm.mutation import Mutator
-from psoengine.swarm.strategy import Moves, Particles, Problem, Scores, Strategy, better
+from psoengine.space.arrays import Floats, Ints
+from psoengine.swarm.guided.features import Features
+from psoengine.swarm.guided.memory import Memory
+from psoengine.swarm.guided.moves import Imagination
+from psoengine.swarm.guided.pbests import Pbests
+from psoengine.swarm.strategy import Moves, Particles, Problem, Scores, Strategy
+
+if TYPE_CHECKING:
+    from psoengine.swarm.guided.guide import Guide
 
 _SIZE = 8
-_MEMORY = 128
-_OPTIONS = 64
+_FIRST = 8
+_FIRST_SPREAD = 1.0
+_LEAST_RESULTS = 3
+_MOST_FLYING = 96  # how many of the trials in flight the guide allows for: the latest
 
 
 class GuidedSwarm(Strategy):
+    """The particles move in turn. Each move's note is its serial number."""
+
+    note_width = 1
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.positions = problem.space.latin_positions(_SIZE, problem.rng)
-        self.positions[0] = 0.5
-        self.velocities = np.zeros_like(self.positions)
-        self.pbests = self.positions.copy()
-        self.objectives = np.full((_SIZE, problem.objective_count), np.inf)
-        self.residuals = np.zeros((_SIZE, len(problem.returned)))
-        self.seen = np.empty((0, problem.space.dimensions))
-        self.values = np.empty(0)
-        self.turn = 0
+        space = problem.space
+        self._features = Features(space)
+        self._imagination = Imagination(problem)
+        self._memory = Memory(problem)
+        positions = space.latin_positions(_SIZE, problem.rng)
+        positions[:_FIRST] = space.latin_positions(_FIRST, problem.rng)
+        ordered = ~space.unordered & (space.levels > 2)
+        positions[:, ordered] = 0.5 + _FIRST_SPREAD * (positions[:, ordered] - 0.5)
+        positions[0, ordered] = 0.5
+        self._positions = positions
+        self._velocities = np.zeros_like(positions)
+        self._pbests = Pbests(problem, positions)
+        self._flying = np.empty((0, 1 + space.dimensions))  # a serial number, then a position
+        self._serial = 0
+        self._placed = 0
+        self._saved_guide: dict[str, Any] = {}
+
+    @cached_property
+    def _guide(self) -> "Guide":
+        from psoengine.swarm.guided.guide import Guide  # scipy is slow to import
+
+        guide = Guide(self.problem, self._features)
+        guide.load(self._saved_guide)
+        return guide
 
     def propose(self, count: int) -> Moves:
-        particle = self.turn % _SIZE
-        if self.turn >= _SIZE:
-            target = self._choose(particle)
-            self.velocities[particle] = target - self.positions[particle]
-            self.positions[particle] = target
-        self.turn += 1
-        return Moves(self.positions[[particle]], np.array([particle]), np.empty((1, 0)))
+        if self._placed < _FIRST and self._memory.total < _FIRST:
+            # The first particles go where they were placed. Start points have taken over the last ones.
+            particles = np.arange(self._placed, min(self._placed + count, _FIRST))
+            self._placed += len(particles)
+            return self._launch(self._positions[particles], particles)
+        particles = (self._serial + np.arange(count)) % _SIZE
+        if self._memory.total < _LEAST_RESULTS:
+            return self._launch(self.problem.space.latin_positions(count, self.problem.rng), particles)
+        return self._launch(self._choose(int(particles[0]))[None], particles[:1])
+
+    def adopt(self, positions: Floats) -> Moves:
+        particles = (self._serial + np.arange(len(positions))) % _SIZE
+        return self._launch(positions, particles, move=False)
+
+    def _launch(self, positions: Floats, particles: Ints, move: bool = True) -> Moves:
+        serials = np.arange(self._serial, self._serial + len(positions), dtype=float)[:, None]
+        self._serial += len(positions)
+        if move:
+            self._velocities[particles] = positions - self._positions[particles]
+            self._positions[particles] = positions
+        self._flying = np.concatenate([self._flying, np.hstack([serials, positions])])[-_MOST_FLYING:]
+        return Moves(positions, particles, serials)
 
     def _choose(self, particle: int) -> Floats:
-        rng, here = self.problem.rng, self.positions[particle]
-        gbest = self.pbests[np.lexsort(self.problem.rank(self.objectives[:, 0], self.residuals)[::-1])[0]]
-        own, social = 1.5 * rng.random((2, _OPTIONS, len(here)))
-        flown = (
-            here
-            + 0.6 * self.velocities[particle]
-            + own * (self.pbests[particle] - here)
-            + social * (gbest - here)
+        merit = self._guide.judge(self._memory, self._flying[:, 1:])
+        gbest = self._memory.leader()
+        options = self._imagination.options(
+            self._positions[particle], self._velocities[particle], self._pbests.positions[particle], gbest
         )
-        mutated = Mutator(self.problem.space, rng)(np.tile(gbest, (_OPTIONS, 1)), 0.15)
-        options: Floats = np.vstack([flown.clip(0, 1), mutated])
-        if len(self.values) < 2:
-            return options[-1, :]
-        nearness = 1 / (1e-9 + np.square(options[:, None] - self.seen).sum(axis=2))
-        ranks = self.values.argsort().argsort() / len(self.values)
-        total = nearness.sum(axis=1)
-        return options[int((nearness @ ranks / total - 3 / np.sqrt(total)).argmin()), :]
+        return self._imagination.best(options, gbest, merit)
 
     def observe(self, moves: Moves, scores: Scores) -> None:
-        self.seen = np.vstack([self.seen, moves.positions])[-_MEMORY:]
-        self.values = np.append(self.values, scores.objectives[:, 0])[-_MEMORY:]
-        for row in np.flatnonzero(~scores.pruned):
-            one = [max(moves.particles[row], 0)]
-            new = self.problem.rank(scores.objectives[[row], 0], scores.residuals[[row]])
-            if better(*new, *self.problem.rank(self.objectives[one, 0], self.residuals[one]))[0]:
-                self.pbests[one], self.objectives[one] = moves.positions[row], scores.objectives[row]
-                self.residuals[one] = scores.residuals[row]
+        self.withdraw(moves)
+        self._memory.add(moves.positions, scores, self._features)
+        self._pbests.offer(moves, scores)
+
+    def withdraw(self, moves: Moves) -> None:
+        landed = moves.notes[moves.particles >= 0, 0]
+        self._flying = self._flying[(self._flying[:, :1] != landed).all(axis=1)]
 
     def particles(self) -> Particles:
-        return Particles(self.positions, self.velocities, self.pbests, self.objectives)
+        return Particles(self._positions, self._velocities, self._pbests.positions, self._pbests.objectives)
 
     def state(self) -> dict[str, Any]:
-        names = ("positions", "velocities", "pbests", "objectives", "residuals", "seen", "values", "turn")
-        return {name: getattr(self, name) for name in names}
+        return {
+            "particles": [self._positions, self._velocities, self._flying, self._serial, self._placed],
+            "pbests": self._pbests.state(),
+            "memory": self._memory.state(),
+            "guide": self._guide.state() if "_guide" in vars(self) else self._saved_guide,
+        }
 
     def load(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self._positions, self._velocities, self._flying, self._serial, self._placed = state["particles"]
+        self._pbests.load(state["pbests"])
+        self._memory.load(state["memory"])
+        self._saved_guide = state["guide"]

@@ -1,0 +1,82 @@
+"""The results that the guide learns from: all of them at first, then a bounded selection."""
+
+from typing import Any
+
+import numpy as np
+
+from psoengine.space.arrays import Floats, Ints
+from psoengine.swarm.guided.features import Features
+from psoengine.swarm.pareto import pareto_order
+from psoengine.swarm.strategy import Problem, Scores
+
+CAPACITY = 160
+_BEST = 64
+_RECENT = 32
+_LEADERS = 12
+
+
+class Memory:
+    """Keeps the best results, the latest, and of the rest those that cover the space most evenly."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self.positions = np.empty((0, problem.space.dimensions))
+        self.scores = Scores(
+            np.empty((0, problem.objective_count)),
+            np.empty((0, len(problem.returned))),
+            np.empty(0, dtype=bool),
+            np.empty(0),
+        )
+        self.total = 0
+        """Results so far, the forgotten ones included."""
+
+    def add(self, positions: Floats, scores: Scores, features: Features) -> None:
+        self.total += len(positions)
+        self.positions = np.concatenate([self.positions, positions])
+        self.scores = Scores._make(map(np.concatenate, zip(self.scores, scores, strict=True)))
+        if len(self.positions) > CAPACITY:
+            kept = self._select(features(self.positions).features)
+            self.positions = self.positions[kept]
+            self.scores = Scores._make(column[kept] for column in self.scores)
+
+    def ranking(self) -> Ints:
+        """Rows from best to worst. Estimates come after completed trials, and failures last."""
+        objectives, residuals, pruned, _ = self.scores
+        failed = np.isinf(objectives[:, 0])
+        violation, fitness = self._problem.rank(objectives[:, 0], residuals)
+        if self._problem.objective_count > 1:
+            fitness = np.zeros(len(objectives))
+            rows = np.flatnonzero((violation == 0) & ~pruned)
+            fitness[rows[pareto_order(objectives[rows])]] = np.arange(len(rows))
+        return np.lexsort((fitness, violation, pruned, failed))
+
+    def leader(self) -> Floats:
+        """The position that moves are drawn to: gbest, or with several objectives one of the best."""
+        ranking = self.ranking()
+        several = self._problem.objective_count > 1
+        place = self._problem.rng.integers(min(len(ranking) // 4 + 1, _LEADERS)) if several else 0
+        return self.positions[ranking[place], :]
+
+    def _select(self, features: Floats) -> Ints:
+        count = len(features)
+        protected = np.zeros(count, dtype=bool)
+        protected[self.ranking()[:_BEST]] = protected[-_RECENT:] = True
+        kept = np.ones(count, dtype=bool)
+        # A large batch is first cut at random, so that the table of distances stays small.
+        kept[self._problem.rng.permutation(np.flatnonzero(~protected))[2 * CAPACITY :]] = False
+        rows = np.flatnonzero(kept)
+        lengths = np.square(features[rows]).sum(axis=1)
+        distances = lengths[:, None] + lengths - 2 * features[rows] @ features[rows].T
+        np.fill_diagonal(distances, np.inf)
+        distances[protected[rows]] = np.inf
+        for _ in range(len(rows) - CAPACITY):
+            crowded = distances.argmin() // len(rows)
+            distances[crowded] = distances[:, crowded] = np.inf
+            kept[rows[crowded]] = False
+        return np.flatnonzero(kept)
+
+    def state(self) -> dict[str, Any]:
+        return {"positions": self.positions, "scores": self.scores, "total": self.total}
+
+    def load(self, state: dict[str, Any]) -> None:
+        self.positions, self.scores, self.total = state["positions"], Scores(*state["scores"]), state["total"]

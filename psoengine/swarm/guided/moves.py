@@ -1,0 +1,74 @@
+"""The moves that a particle imagines, and the search among them for the best."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from psoengine.space.arrays import Floats
+from psoengine.swarm.mutation import Mutator
+from psoengine.swarm.strategy import Problem
+
+_INERTIA, _ATTRACTION = 0.6, 1.5
+_FLIGHTS, _AROUND_GBEST, _AROUND_PBEST = 64, 96, 32
+_WIDE = 0
+_STEPS = (0.015, 0.5)
+_CHANGES = 2.0
+_REFINEMENTS = (0.1, 0.04, 0.015)
+_PARENTS, _CHILDREN = 6, 64
+_CROSS = 0.5
+_SHORTLIST = 32
+
+
+class Imagination:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._mutate = Mutator(problem.space, problem.rng)
+
+    def options(self, here: Floats, velocity: Floats, pbest: Floats, gbest: Floats) -> Floats:
+        """Velocity updates with fresh random factors, and mutations of gbest and pbest."""
+        rng, space = self._problem.rng, self._problem.space
+        own, social = rng.random((2, _FLIGHTS, len(here)))
+        flights = here + _INERTIA * velocity + _ATTRACTION * (own * (pbest - here) + social * (gbest - here))
+        if space.unordered.any():
+            # A choice has no geometry: copy it from gbest or pbest, keep it, or draw it again.
+            copied = np.where(
+                own < 0.45, gbest, np.where(own < 0.75, pbest, np.where(own < 0.9, here, social))
+            )
+            flights = np.where(space.unordered, copied, flights)
+        origins = np.repeat([gbest, pbest], [_AROUND_GBEST, _AROUND_PBEST], axis=0)
+        sizes, shares = rng.random((2, len(origins), 1))
+        steps = _STEPS[0] * (_STEPS[1] / _STEPS[0]) ** sizes
+        changes = 1 + (_CHANGES - 1 + _WIDE * space.dimensions) * 3 * shares**2
+        return np.concatenate([flights.clip(0, 1), self._mutate(origins, steps, changes)])
+
+    def best(self, options: Floats, gbest: Floats, merit: Callable[[Floats], Floats]) -> Floats:
+        """The position of most merit that may be tried, after breeding from the best options."""
+        rng, region = self._problem.rng, self._problem.region
+        options, merits = self._assess(options, merit)
+        for step in _REFINEMENTS:
+            parents = options[np.argsort(-merits)[:_PARENTS]]
+            reach = min(1.0, 0.1 + 5 * float(np.abs(parents[0] - gbest).max()))
+            one, other = parents[rng.integers(len(parents), size=(2, _CHILDREN))]
+            children = self._mutate(one, step * reach, _CHANGES + _WIDE * len(gbest))
+            # Two changes to gbest that each look good may look better together.
+            crossed = int(_CROSS * _CHILDREN / 2)
+            children[:crossed] = np.where(one[:crossed] == gbest, other[:crossed], children[:crossed])
+            stride = (other[-crossed:] - gbest) * rng.uniform(-0.3, 0.7, (crossed, 1)) if crossed else 0
+            if crossed:
+                children[-crossed:] = (one[-crossed:] + stride * ~self._problem.space.unordered).clip(0, 1)
+            children, child_merits = self._assess(children, merit)
+            options, merits = np.concatenate([options, children]), np.concatenate([merits, child_merits])
+        order = np.argsort(-merits)
+        for rows in (order[:1], order[1:]):
+            allowed = np.flatnonzero(region.allows(self._problem.space.codes(options[rows])))
+            if len(allowed):
+                return options[rows[allowed[0]], :]
+        return options[order[0], :]
+
+    def _assess(self, options: Floats, merit: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        region = self._problem.region
+        if not region.known:
+            return options, merit(options)
+        options = region.project(options)
+        violation = region.violation(self._problem.space.codes(options))
+        return options, np.where(violation > 0, -1e15 * (1 + violation), merit(options))
