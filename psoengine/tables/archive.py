@@ -10,8 +10,11 @@ from psoengine.tables import limits
 
 _BLOCK = 2**22
 # Formatted but empty cells close themselves, and take no room.
-_CELL = re.compile(rb'\br=["\']([A-Za-z]{1,7})(\d{1,10})["\'][^<>]*(?<!/)><(?!/)')
-_SHARED = re.compile(rb'\bt=["\']s["\'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<')
+_CELL = re.compile(rb"""r=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>/]*><(?!/)""")
+# A cell need not give its place: then it follows the one before, in a row that may give its own.
+_UNPLACED = re.compile(rb"""<c(?:>| (?!r=)(?![^<>]* r=))""")
+_ROW = re.compile(rb"""<row [^<>]*?r=["'](\d{1,10})""")
+_SHARED = re.compile(rb"""t=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
 
 
 def check_archive(path: Path) -> None:
@@ -29,14 +32,17 @@ def check_archive(path: Path) -> None:
             len(text) for member in strings for text in re.split(rb"</(?:\w+:)?si>", archive.read(member))
         ]
         for member in members:
-            if member in strings or not member.filename.lower().endswith(".xml"):
+            if member in strings:
                 continue
             rows = columns = 0
             for block in _blocks(archive, member):
                 if places := _CELL.findall(block):
                     letters, numbers = map(set, zip(*places, strict=True))
                     rows, columns = max(rows, *map(int, numbers)), max(columns, *map(_column_number, letters))
-                    limits.check_shape(rows, columns, limits.MAX_WORKBOOK_CELLS)
+                if _UNPLACED.search(block):
+                    rows = max([rows + block.count(b"<row"), *map(int, _ROW.findall(block))])
+                    columns = max(columns, *(len(_UNPLACED.findall(row)) for row in block.split(b"<row")))
+                limits.check_shape(rows, columns, limits.MAX_WORKBOOK_CELLS)
                 size += sum(lengths[at] for at in map(int, _SHARED.findall(block)) if at < len(lengths))
                 limits.check_bytes(size, limits.MAX_WORKBOOK_BYTES, "the workbook unpacks to over")
 

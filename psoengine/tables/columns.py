@@ -142,7 +142,7 @@ class _Typist:
         if role.forgiving:
             details["forgiving"] = True
         gaps = np.isnan(values)
-        if not _is_whole(values[:64]) or not _is_whole(values) or (role.is_target and not read.integers):
+        if not numbers.is_whole(values) or (role.is_target and not read.integers):
             return Typed(values, "number", details)
         if gaps.any():
             return Typed(
@@ -215,6 +215,7 @@ class _Typist:
             return False
         self.request.doubt(
             f"column {name} holds {kind}s, but also {example}{others}; {fix}, or make it a category"
+            + ("; if a title stands above the header, set header_row (--header-row)" if row == 1 else "")
         )
         return True
 
@@ -242,10 +243,6 @@ def _no_numbers(column: Distinct) -> numbers.Numbers:
 
 def _has_none(column: Distinct) -> bool:
     return bool(pc.any(pc.is_in(pc.ascii_lower(column.cells), pa.array(["none", "nil"]))).as_py())
-
-
-def _is_whole(values: Any) -> bool:
-    return not ((np.abs(values - np.rint(values)) > 0) | (np.abs(values) >= numbers.LARGEST_EXACT)).any()
 
 
 def _holds_dates(name: str, values: Any) -> bool:

@@ -150,7 +150,7 @@ def _find_separator(lines: list[str], request: Request) -> str:
 
     scores = {separator: score(separator) for separator in _SEPARATORS if separator in text}
     best = max(scores, key=scores.__getitem__, default=",")
-    used = sum(1 for line in lines if line.strip())
+    used = sum(1 for line in lines if line.strip() and not line.startswith("#"))
     named, count = scores.get(best, (False, 0))
     # Quoted cells may span many lines.
     if named or 4 * count > used or (count and '"' in text):

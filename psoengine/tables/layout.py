@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
 from psoengine.errors import InputError
 from psoengine.tables import limits
-from psoengine.tables.cells import VALUE_GAPS
+from psoengine.tables.cells import GAPS, VALUE_GAPS
 from psoengine.tables.dates import is_date
 from psoengine.tables.names import fold, listed, quoted, tidy
 from psoengine.tables.numbers import is_number
@@ -78,33 +76,15 @@ def _values(row: Row) -> set[int]:
 def _find_header(rows: Sequence[Row], used: list[int], request: Request) -> int:
     counts = {index: filled(rows[index]) for index in used}
     usual = sorted(counts.values())[len(counts) * 3 // 4]
-    wide = [index for index in used if 2 * counts[index] > usual] or used
-    wide = [index for index in wide if not rows[index][0].startswith("# ")] or wide
-    body_has_values = any(_values(rows[index]) for index in wide[-3:])
-    best = wide[0]
-    fullest = counts[best]
-    # Export details and group names have fewer cells than the header, or a blank row under them.
-    for previous, index in pairwise(wide[:30]):
-        apart = index - previous > 1
-        if counts[index] > fullest or (apart and counts[index] == fullest and index != wide[-1]):
-            longer = len(rows[index]) > len(rows[best])
-            if not _values(rows[index]) and (
-                body_has_values or (counts[index] > fullest and (apart or longer))
-            ):
-                best = index
-            fullest = counts[index]
-    if names_found(rows[best], request):
-        return best
-    named = max(used, key=lambda index: (names_found(rows[index], request), counts[index] > 1))
-    if names_found(rows[named], request) and (named in wide or counts[named] > 1):
-        # Further down, the target's name may just be some cell's text.
-        later = [index for index in wide if index > named]
-        if (
-            named < best
-            or not _values(rows[named])
-            or (later and _values(rows[named]) != _values(rows[later[0]]))
-        ):
-            return named
+    # "# of rooms" may be a column's name, but then its row is as wide as the others.
+    wide = [at for at in used if 2 * counts[at] > usual and (counts[at] == usual or rows[at][0][:2] != "# ")]
+    wide = wide or used
+    best = _header_by_shape(rows, wide, counts)
+    named = _header_by_names(
+        rows, [index for index in used if index in wide or counts[index] > 1], best, request
+    )
+    if named is not None:
+        return named
     following = [index for index in wide if index > best]
     if following and _is_data(rows[best], rows[following[0]]):
         request.doubt(
@@ -114,16 +94,54 @@ def _find_header(rows: Sequence[Row], used: list[int], request: Request) -> int:
     return best
 
 
+def _header_by_shape(rows: Sequence[Row], wide: list[int], counts: dict[int, int]) -> int:
+    """Export details and group names have fewer cells than the header, or are set apart from it."""
+    body_values = _values(rows[wide[-1]]) | _values(rows[wide[len(wide) * 3 // 4]])
+    best = wide[0]
+    fullest = counts[best]
+    for previous, index in pairwise(wide[:30]):
+        apart = index - previous > 1 or rows[previous][0].startswith("# ")
+        if counts[index] > fullest:
+            likelier = bool(body_values) or apart or len(rows[index]) > len(rows[best])
+        else:
+            likelier = apart and counts[index] == fullest and index != wide[-1] and bool(body_values)
+            likelier = likelier and (previous == wide[0] or _values(rows[previous]) != body_values)
+        if likelier and _is_wordy(rows[index]):
+            best = index
+        fullest = max(fullest, counts[index])
+    return best
+
+
+def _header_by_names(rows: Sequence[Row], candidates: list[int], best: int, request: Request) -> int | None:
+    """The row with the target's name, or with most of training's columns."""
+    if names_found(rows[best], request):
+        # "Target,churn" may stand right above the header of a table with two columns.
+        below = [index for index in candidates if index > best][:2]
+        again = len(below) == 2 and names_found(rows[below[0]], request) >= names_found(rows[best], request)
+        return below[0] if again and _is_wordy(rows[below[0]]) and _values(rows[below[1]]) else best
+    named = max(candidates, key=lambda index: names_found(rows[index], request))
+    if not names_found(rows[named], request):
+        return None
+    # Further down, the name may just be some cell's text.
+    later = [index for index in candidates if index > named]
+    places = _values(rows[named])
+    return named if named < best or not places or (later and places != _values(rows[later[0]])) else None
+
+
+def _is_wordy(row: Row) -> bool:
+    return not _values(row) and not any(cell.strip().lower() in GAPS for cell in row if cell.strip())
+
+
 def _is_data(row: Row, following: Row) -> bool:
     places = _values(row)
     if not places or places != _values(following):
         return False
     # Years, wavelengths and positions can be names, and then they rise evenly.
     try:
-        steps = np.diff([float(row[at]) for at in sorted(places)])
+        steps = [later - earlier for earlier, later in pairwise(float(row[at]) for at in sorted(places))]
     except ValueError:
         return len(places) < 2 or not all(is_date(row[at].strip()) for at in places)
-    return not (len(steps) and steps.min() > 0 and np.ptp(steps) < 0.1 * steps.min())
+    return not (steps and 0 < max(steps) < 1.1 * min(steps))
 
 
 def _is_units(row: Row, body: Sequence[Row]) -> bool:

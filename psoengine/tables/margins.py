@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from psoengine.tables.cells import VALUE_GAPS, mask, trimmed, without_gaps
+from psoengine.tables.cells import VALUE_GAPS, mask, matches, trimmed, without_gaps
 from psoengine.tables.layout import Row, filled, is_remark
 from psoengine.tables.names import fold, quoted
 from psoengine.tables.native import as_text, cell_text
@@ -25,7 +25,7 @@ def data_rows(batches: Iterator[pa.Table], header: Row, request: Request) -> Ite
     """The batches without blank rows, repeats of the header, or totals and notes under the table."""
     held = None
     for batch in batches:
-        batch = _without_filler(batch, header)
+        batch = _without_subtotals(_without_filler(batch, header), request)
         if held is not None and batch.num_rows <= _LAST_ROWS:
             held = pa.concat_tables([held, batch])
         elif batch.num_rows:
@@ -50,6 +50,16 @@ def _without_filler(batch: pa.Table, header: Row) -> pa.Table:
         if not (blank.any() or repeat.any()):
             return batch
     return batch.filter(~(blank | repeat))
+
+
+def _without_subtotals(batch: pa.Table, request: Request) -> pa.Table:
+    if batch.num_columns < 2 or not pa.types.is_string(batch.column(0).type):
+        return batch
+    subtotals = matches(batch.column(0).combine_chunks(), r"(?i)^ *sub[- ]?total:? *$")
+    if not subtotals.any():
+        return batch
+    request.note("Rows of subtotals are left out.")
+    return batch.filter(~subtotals)
 
 
 def _without_footer(batch: pa.Table, request: Request) -> pa.Table:

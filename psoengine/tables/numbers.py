@@ -60,9 +60,16 @@ def is_number(cell: str) -> bool:
     return parts is not None and _ANY_DIGITS.match(parts["digits"]) is not None
 
 
+def is_whole(values: NDArray[np.float64]) -> bool:
+    """Whether every value but NaN is a whole number that a float holds exactly."""
+    return not any(
+        ((np.floor(some) < some) | (np.abs(some) >= LARGEST_EXACT)).any() for some in (values[:64], values)
+    )
+
+
 def mostly_numbers(cells: pa.Array) -> bool:
     sample = spread(cells)
-    return 2 * sum(map(is_number, sample)) >= len(sample)
+    return 2 * sum(map(is_number, sample)) > len(sample)
 
 
 def plain_numbers(cells: pa.Array, marks: Sequence[str]) -> Numbers | None:

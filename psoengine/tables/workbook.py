@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -18,7 +19,7 @@ from psoengine.tables.cells import VALUE_GAPS
 from psoengine.tables.margins import data_rows
 from psoengine.tables.names import fold, listed, quoted
 from psoengine.tables.native import cell_text, text_array
-from psoengine.tables.numbers import LARGEST_EXACT, is_number
+from psoengine.tables.numbers import is_number, is_whole
 from psoengine.tables.source import Request, Source, as_batch
 
 
@@ -113,9 +114,8 @@ def _column(cells: Sequence[Any]) -> pa.Array:
     if words <= VALUE_GAPS - {"none", "nil"} and kinds - {str}:
         values = [None if isinstance(cell, str) else cell for cell in cells] if words else cells
         if kinds <= {str, int, float}:
-            numbers = pa.array([None if value is None else float(value) for value in values], pa.float64())
-            whole = all(value is None or (value % 1 == 0 and abs(value) < LARGEST_EXACT) for value in values)
-            return numbers.cast(pa.int64()) if whole else numbers
+            numbers = pa.array(np.array(values, dtype=float), from_pandas=True)
+            return numbers.cast(pa.int64()) if is_whole(numbers.to_numpy(zero_copy_only=False)) else numbers
         if kinds <= {str, datetime.timedelta}:
             return pa.array(values)
     typed = words - VALUE_GAPS

@@ -112,6 +112,9 @@ def test_summary_and_names(read):
         ("grade,n\ngood,1\nbad,2\ngood,9\naverage,3\n", ["grade", "n"], 4),
         ("review,stars\nwould buy it again,5\nnot at all good,\n", ["review", "stars"], 2),
         ("doors,seats\n5more,more\n2,4\n5more,2\n2,more\n", ["doors", "seats"], 4),
+        ("# of rooms,kind\nfew,flat\nmany,house\n", ["# of rooms", "kind"], 2),
+        ("a,b\nn/a,n/a\n\nn/a,n/a\n1,2\n3,4\n", ["a", "b"], 4),
+        ("g,n\na,1\na,2\nSubtotal,3\nb,4\nSubtotal,4\nTotal,7\n", ["g", "n"], 3),
         ("k,n\n" + "a,2\n" * 10 + "Summa,20\n", ["k", "n"], 10),
     ],
 )
@@ -146,6 +149,13 @@ def test_refuses_with_the_cause_and_without_the_path(read, content, message):
     with pytest.raises(InputError, match=message) as refusal:
         read(content)
     assert "stored" not in str(refusal.value)
+
+
+def test_target_tells_the_header_from_a_title_as_wide(read):
+    for title in ("Customers, first half", "Target,churn"):
+        assert read(f"{title}\nx,churn\n1,a\n2,b\n", "churn").frame["x"].tolist() == [1, 2]
+    with pytest.raises(InputError, match="--header-row"):
+        read("Customers, first half\nx,churn\n1,a\n2,b\n")
 
 
 def test_target_must_be_one_column(read):
