@@ -24,6 +24,7 @@ _PARTS = (
     rf"(?P<minus>-)?(?P<early>\))?(?P<unit>{_UNIT})?(?P<close>\))?$"
 )
 
+_INFINITY = r"(?i)^[+-]?(?:inf|infinity|∞)$"
 _SIGNS = str.maketrans("−–’\xa0\u202f\u2009０１２３４５６７８９．，－％", "--'   0123456789.,-%")
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -68,7 +69,7 @@ def is_whole(values: NDArray[np.float64]) -> bool:
 
 
 def mostly_numbers(cells: pa.Array) -> bool:
-    sample = spread(cells)
+    sample = [cell for cell in spread(cells) if not re.match(_INFINITY, cell)] or ["0"]
     return 2 * sum(map(is_number, sample)) > len(sample)
 
 
@@ -122,7 +123,7 @@ def read_numbers(cells: pa.Array, marks: Sequence[str]) -> list[Numbers]:
     negative = opened | has("sign", "-") | has("inner", "-") | has("minus", "-")
     unit, in_unit = _common_unit(parts)
     sound = in_unit & (opened == (has("early", ")") | has("close", ")")))
-    infinite = matches(cells, r"(?i)^[+-]?(?:inf|infinity|∞)$")
+    infinite = matches(cells, _INFINITY)
 
     def reading(mark: str) -> Numbers:
         fits = sound & matches(digits, _digits_pattern(mark))
