@@ -33,9 +33,7 @@ class Judgement(NamedTuple):
 class Search:
     """Proposes and takes batches. It keeps no list of them: the caller hands each back with its results."""
 
-    def __init__(
-        self, problem: Problem, signs: Floats, start: Floats, repair: Repair | None, costly: bool
-    ) -> None:
+    def __init__(self, problem: Problem, signs: Floats, start: Floats, repair: Repair | None) -> None:
         self.problem = problem
         self.signs = signs
         """For each objective, 1 to minimise and -1 to maximise."""
@@ -47,10 +45,12 @@ class Search:
         self._started = 0
         self._repair = repair
         self._learned = np.empty(0, dtype=np.uint64)
-        self._use(_choose_strategy(problem, costly))
+        self._use(_choose_strategy(problem))
         few_trials = problem.budget <= GUIDED_BUDGET and self.strategy_name != "large"
         small_space = problem.space.size <= max(_SMALL_SPACE, 10 * problem.budget)
-        problem.region.checks_repeats = costly or few_trials or small_space or self.strategy_name == "guided"
+        problem.region.checks_repeats = (
+            problem.costly or few_trials or small_space or self.strategy_name == "guided"
+        )
 
     def _use(self, name: str) -> None:
         self.strategy_name = name
@@ -190,10 +190,10 @@ class Search:
         self.ended = (state["ended"][0], state["ended"][1]) if state["ended"] else None
 
 
-def _choose_strategy(problem: Problem, costly: bool) -> str:
+def _choose_strategy(problem: Problem) -> str:
     if problem.settings.strategy != "auto":
         return problem.settings.strategy
     if problem.settings.classic_changes:
         return "classic"
     small = problem.budget <= GUIDED_BUDGET and problem.space.dimensions <= GUIDED_DIMENSIONS
-    return "guided" if costly or small else "large"
+    return "guided" if problem.costly or small else "large"

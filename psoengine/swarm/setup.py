@@ -10,6 +10,7 @@ from psoengine.errors import InputError
 from psoengine.space import Space
 from psoengine.space.arrays import Floats
 from psoengine.space.constraints import Constraints, parse_constraints
+from psoengine.space.space import fingerprints
 from psoengine.spec.base import Direction, Spec
 from psoengine.spec.swarm import MOST_OBJECTIVES, MOST_START_POINTS, MOST_TRIALS, SwarmSpec
 from psoengine.swarm.region import Region
@@ -47,8 +48,9 @@ def build_search(
     problem = Problem(
         space, region, returned, len(directions), settings, rng, arguments.weigh_cost, arguments.budget
     )
+    problem.costly = arguments.costly
     signs = np.array([1.0 if direction == "minimize" else -1.0 for direction in directions.values()])
-    return Search(problem, signs, _encode_start(arguments.start, space, known), repair, arguments.costly)
+    return Search(problem, signs, _encode_start(arguments.start, space, known), repair)
 
 
 def _encode_start(start: Sequence[Any], space: Space, known: Constraints) -> Floats:
@@ -57,4 +59,5 @@ def _encode_start(start: Sequence[Any], space: Space, known: Constraints) -> Flo
     if rows and len(broken := np.argwhere(known.excess(known.residuals(codes)) > 0)):
         index, rule = broken[0]
         raise InputError(f"breaks the constraint {known.texts[rule]!r}", f"start.{index}")
-    return codes
+    first = np.unique(np.array(fingerprints(codes), dtype=np.uint64), return_index=True)[1]
+    return codes[np.sort(first)]

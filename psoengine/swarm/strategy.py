@@ -71,6 +71,7 @@ class Problem:
     """May be raised in mid-search."""
     spent: int = 0
     """Trials proposed so far, those in flight included."""
+    costly: bool = False
 
     @property
     def progress(self) -> float:

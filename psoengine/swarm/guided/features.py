@@ -21,9 +21,11 @@ class Sight(NamedTuple):
     """Coordinates, about -0.5 to 0.5, in which near points have like values."""
     trends: Floats
     """Shapes that may hold over the whole space: a constant, a bowl, slopes, and each axis's curvature."""
+    rough: Floats
+    """1 where the result is only an estimate, else 0."""
 
     def take(self, rows: Ints | slice) -> "Sight":
-        return Sight(self.features[rows], self.trends[rows])
+        return Sight(self.features[rows], self.trends[rows], self.rough[rows])
 
 
 class Features:
@@ -82,7 +84,8 @@ class Features:
             np.cos((features[:, self._curved] + 0.5) * np.pi * (3 + k)) * np.sqrt(2 / self.axes) / (2 + k)
             for k in range(_WAVES)
         ]
-        return Sight(features, np.concatenate([np.ones_like(bowl), bowl, slopes, curves, *waves], axis=1))
+        trends = np.concatenate([np.ones_like(bowl), bowl, slopes, curves, *waves], axis=1)
+        return Sight(features, trends, np.zeros(len(features)))
 
 
 def _choice_table(levels: int) -> Floats:

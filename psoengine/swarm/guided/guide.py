@@ -10,7 +10,8 @@ from psoengine.swarm.guided.features import Features, Sight
 from psoengine.swarm.guided.forecast import Forecast
 from psoengine.swarm.guided.memory import Memory
 from psoengine.swarm.guided.merit import Hypervolume, log_improvement, log_within
-from psoengine.swarm.guided.process import Prior
+from psoengine.swarm.guided.process import Prior, distances
+from psoengine.swarm.pareto import nondominated
 from psoengine.swarm.strategy import Problem
 
 Term = Callable[[Sight], Floats]
@@ -21,6 +22,10 @@ _MOST_CONSTRAINT_MODELS = 6
 _COST_POWER = 1.0
 _FITTED_RECORD = 1
 _BELIEVE = 1
+_APART = 1
+_AUGMENT = 0
+_LEAST_DISTANCE = 0.04
+_RULED_OUT = -1e13  # below any merit that a forecast can give
 
 
 class Guide:
@@ -43,6 +48,7 @@ class Guide:
         scored = order[: len(order) - int(failed.sum())]
         sight = self._features(np.concatenate([memory.positions[order], flying]))
         objectives, residuals, pruned, seconds = (column[scored] for column in memory.scores)
+        sight.rough[: len(scored)] = pruned
         terms: list[Term] = []
         hopeful = np.ones(len(sight.features), dtype=bool)
         if failed.any():
@@ -62,6 +68,8 @@ class Guide:
                 terms.append(self._gain(sight, [fitness for _, fitness in ranks], hopeful, memory.total))
             if problem.weigh_cost and (timed := np.flatnonzero(seconds > 0)).size > 2:
                 terms.append(_cheapness(sight.take(timed), seconds[timed]))
+        if problem.costly or _APART and np.isfinite(problem.space.size):
+            terms.append(_novelty(sight, _LEAST_DISTANCE if problem.costly else 1e-5))
 
         def merit(positions: Floats) -> Floats:
             candidates = self._features(positions)
@@ -91,11 +99,13 @@ class Guide:
 
             def improvement(candidates: Sight) -> Floats:
                 mean, deviation = predict(candidates)
-                return log_improvement(mean, _DOUBT * deviation, record)
+                gain = log_improvement(mean, _DOUBT * deviation, record)
+                if _AUGMENT:
+                    noise = predict._posterior.kernel.noise
+                    gain += np.log(1 + 1e-9 - np.sqrt(noise / (noise + deviation**2)))
+                return gain
 
             return improvement
-
-        from psoengine.swarm.pareto import nondominated
 
         points = np.column_stack([each.unwarp(each.fitted) for each in predictions])
         points[: len(columns[0])] = np.column_stack(columns).clip(-1e150, 1e150)
@@ -147,6 +157,16 @@ class Guide:
     def load(self, state: dict[str, Any]) -> None:
         for name, saved in state.items():
             self._forecast(name).load(saved)
+
+
+def _novelty(sight: Sight, least: float) -> Term:
+    """Rules out near-copies of earlier trials: what they would find is noise."""
+
+    def novelty(candidates: Sight) -> Floats:
+        nearest = distances(candidates.features, sight.features).min(axis=1) / least
+        return np.where(nearest < 1, _RULED_OUT * (2 - nearest), 0.0)
+
+    return novelty
 
 
 def _cheapness(sight: Sight, seconds: Floats) -> Term:

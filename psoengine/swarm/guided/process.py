@@ -14,6 +14,7 @@ _LENGTH = (0.7, 0.5)
 _LENGTH_POWER = 0.0
 _SIGNAL = (0.7, 1.0)
 _NOISE = (0.003, 2.5)
+_ROUGHNESS = (0.03, 1.0)
 _BOWL = (0.1, 0.5)
 _SLOPE = (0.2, 1.0)
 _CURVE = (0.1, 1.0)
@@ -34,6 +35,11 @@ class Kernel(NamedTuple):
     """Of each trend's coefficient."""
     signal: float
     noise: float
+    roughness: float
+    """The further noise of an estimate."""
+
+    def noises(self, sight: Sight) -> Floats:
+        return _JITTER + self.noise + self.roughness * sight.rough
 
 
 class Prior:
@@ -41,28 +47,37 @@ class Prior:
 
     def __init__(self, features: Features) -> None:
         groups, curved = features.groups, features.curved_groups
-        counts = [len(groups), 1, 1, len(groups), len(curved), 1, 1]
+        counts = [len(groups), 1, 1, len(groups), len(curved), 1, 1, 1]
         length = _LENGTH[0] * (features.axes / 5) ** _LENGTH_POWER
-        kinds = [(5**0.5 / length, _LENGTH[1]), (_LEVEL, 0), _BOWL, _SLOPE, _CURVE, _SIGNAL, _NOISE]
+        kinds = [
+            (5**0.5 / length, _LENGTH[1]),
+            (_LEVEL, 0),
+            _BOWL,
+            _SLOPE,
+            _CURVE,
+            _SIGNAL,
+            _NOISE,
+            _ROUGHNESS,
+        ]
         self._medians = np.log(np.repeat([median for median, _ in kinds], counts))
         self._features = len(groups)
         distinct = int(groups.max(initial=0)) + 1
         self.size = len(kinds) + distinct * (2 if _OWN else 1)
         # Each of the kernel's logarithms is its median, plus a setting of its kind, plus one of its parameter.
-        own = np.concatenate([groups, [0, 0], groups, curved, [0, 0]]) + len(kinds)
+        own = np.concatenate([groups, [0, 0], groups, curved, [0, 0, 0]]) + len(kinds)
         self._settings = np.array(
             [np.repeat(np.arange(len(kinds)), counts), own, own + (distinct if _OWN else 0)], dtype=np.intp
         )
-        relevance = _RELEVANCE * np.array([1, 0, 0, _TIE, _TIE, 0, 0])
+        relevance = _RELEVANCE * np.array([1, 0, 0, _TIE, _TIE, 0, 0, 0])
         self._weights = np.repeat(
-            [[deviation for _, deviation in kinds], relevance, _OWN * np.array([0, 0, 0, 1, 1, 0, 0])],
+            [[deviation for _, deviation in kinds], relevance, _OWN * np.array([0, 0, 0, 1, 1, 0, 0, 0])],
             counts,
             axis=1,
         )
 
     def kernel(self, settings: Floats) -> Kernel:
         values = np.exp((self._medians + (self._weights * settings[self._settings]).sum(axis=0)).clip(-20, 7))
-        return Kernel(values[: self._features], values[self._features : -2], values[-2], values[-1] + _JITTER)
+        return Kernel(values[: self._features], values[self._features : -3], *values[-3:])
 
     def fit(self, settings: Floats, sight: Sight, values: Floats) -> Floats:
         """A few steps from `settings` toward the most probable ones."""
@@ -74,11 +89,11 @@ class Prior:
         """Minus the log posterior, and its gradient (Rasmussen and Williams 2006, equation 5.9)."""
         kernel = self.kernel(settings)
         scaled = sight.features * kernel.scales
-        distance = _distances(scaled, scaled)
+        distance = distances(scaled, scaled)
         decay = kernel.signal * np.exp(-distance)
         slope = (1 + distance) * decay
         local = slope + distance * distance * decay / 3
-        whitener = _whitener(local + (sight.trends * kernel.variances) @ sight.trends.T, kernel.noise)
+        whitener = _whitener(local + (sight.trends * kernel.variances) @ sight.trends.T, kernel.noises(sight))
         precision = whitener.T @ whitener
         weights = precision @ values
         spread = np.outer(weights, weights) - precision
@@ -87,7 +102,8 @@ class Prior:
             [
                 (pull.sum(axis=1) @ np.square(scaled) - (scaled * (pull @ scaled)).sum(axis=0)) / 3,
                 -0.5 * kernel.variances * (sight.trends * (spread @ sight.trends)).sum(axis=0),
-                [-0.5 * np.vdot(spread, local), -0.5 * (kernel.noise - _JITTER) * spread.trace()],
+                [-0.5 * np.vdot(spread, local), -0.5 * kernel.noise * spread.trace()],
+                [-0.5 * kernel.roughness * (spread.diagonal() @ sight.rough)],
             ]
         )
         gradient = np.bincount(self._settings.ravel(), (self._weights * by_logarithm).ravel(), self.size)
@@ -95,7 +111,7 @@ class Prior:
         return float(loss), gradient + settings
 
 
-def _distances(one: Floats, other: Floats) -> Floats:
+def distances(one: Floats, other: Floats) -> Floats:
     squares = one @ (-2 * other.T)
     squares += np.einsum("ij,ij->i", one, one)[:, None]
     squares += np.einsum("ij,ij->i", other, other)
@@ -103,7 +119,7 @@ def _distances(one: Floats, other: Floats) -> Floats:
     return squares
 
 
-def _whitener(covariance: Floats, noise: float) -> Floats:
+def _whitener(covariance: Floats, noise: Floats) -> Floats:
     """The inverse of the Cholesky factor, with as much more noise as it takes to have one."""
     while True:
         covariance.flat[:: len(covariance) + 1] += noise
@@ -111,7 +127,7 @@ def _whitener(covariance: Floats, noise: float) -> Floats:
         if not failed:
             inverse: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
             return inverse
-        noise *= 10
+        noise = noise * 10
 
 
 def expected(sight: Sight) -> Floats:
@@ -131,7 +147,7 @@ class Posterior:
         self._scaled = sight.features * kernel.scales
         self._trends = (sight.trends * kernel.variances).T
         self._covariance = self._covariances(sight)
-        self._whitener = _whitener(self._covariance.copy(), kernel.noise).T
+        self._whitener = _whitener(self._covariance.copy(), kernel.noises(sight)).T
         self._known = known
         self._weights = np.zeros(len(self._scaled))
 
@@ -147,7 +163,7 @@ class Posterior:
         return self._covariance @ self._weights
 
     def _covariances(self, sight: Sight) -> Floats:
-        distance = _distances(sight.features * self.kernel.scales, self._scaled)
+        distance = distances(sight.features * self.kernel.scales, self._scaled)
         covariance = distance * (self.kernel.signal / 3)
         covariance += self.kernel.signal
         covariance *= distance

@@ -43,7 +43,6 @@ class GuidedSwarm(Strategy):
         self._pbests = Pbests(problem, positions)
         self._flying = np.empty((0, 1 + space.dimensions))  # a serial number, then a position
         self._serial = 0
-        self._placed = 0
         self._saved_guide: dict[str, Any] = {}
 
     @cached_property
@@ -55,10 +54,10 @@ class GuidedSwarm(Strategy):
         return guide
 
     def propose(self, count: int) -> Moves:
-        if self._placed < _FIRST and self._memory.total < _FIRST:
-            # The first particles go where they were placed. Start points have taken over the last ones.
-            particles = np.arange(self._placed, min(self._placed + count, _FIRST))
-            self._placed += len(particles)
+        # The first particles go where they were placed. Start points and earlier results stand in for them.
+        unplaced = _FIRST - max(self._serial, self._memory.total)
+        if unplaced > 0:
+            particles = np.arange(self._serial, self._serial + min(count, unplaced))
             return self._launch(self._positions[particles], particles)
         particles = (self._serial + np.arange(count)) % _SIZE
         if self._memory.total < _LEAST_RESULTS:
@@ -67,14 +66,13 @@ class GuidedSwarm(Strategy):
 
     def adopt(self, positions: Floats) -> Moves:
         particles = (self._serial + np.arange(len(positions))) % _SIZE
-        return self._launch(positions, particles, move=False)
+        return self._launch(positions, particles)
 
-    def _launch(self, positions: Floats, particles: Ints, move: bool = True) -> Moves:
+    def _launch(self, positions: Floats, particles: Ints) -> Moves:
         serials = np.arange(self._serial, self._serial + len(positions), dtype=float)[:, None]
         self._serial += len(positions)
-        if move:
-            self._velocities[particles] = positions - self._positions[particles]
-            self._positions[particles] = positions
+        self._velocities[particles] = positions - self._positions[particles]
+        self._positions[particles] = positions
         self._flying = np.concatenate([self._flying, np.hstack([serials, positions])])[-_MOST_FLYING:]
         return Moves(positions, particles, serials)
 
@@ -100,14 +98,14 @@ class GuidedSwarm(Strategy):
 
     def state(self) -> dict[str, Any]:
         return {
-            "particles": [self._positions, self._velocities, self._flying, self._serial, self._placed],
+            "particles": [self._positions, self._velocities, self._flying, self._serial],
             "pbests": self._pbests.state(),
             "memory": self._memory.state(),
             "guide": self._guide.state() if "_guide" in vars(self) else self._saved_guide,
         }
 
     def load(self, state: dict[str, Any]) -> None:
-        self._positions, self._velocities, self._flying, self._serial, self._placed = state["particles"]
+        self._positions, self._velocities, self._flying, self._serial = state["particles"]
         self._pbests.load(state["pbests"])
         self._memory.load(state["memory"])
         self._saved_guide = state["guide"]

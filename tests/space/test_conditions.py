@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+from psoengine.errors import InputError
+from psoengine.space import Space
+
+NESTED = {
+    "coefficient": {"type": "binary", "when": "degree > 2"},
+    "degree": {"type": "int", "low": 2, "high": 4, "when": "kernel == 'poly'"},
+    "kernel": {"type": "categorical", "choices": ["linear", "rbf", "poly"]},
+}
+
+
+def test_an_inactive_parameter_is_absent_and_so_are_its_dependants():
+    for params in Space(NESTED).sample(100, 0):
+        assert ("degree" in params) == (params["kernel"] == "poly")
+        assert ("coefficient" in params) == (params.get("degree", 0) > 2)
+
+
+def test_listing_counts_each_point_once():
+    space = Space(NESTED)
+    listed = [json.dumps(params) for params in space.params(space.every_code(100))]
+    assert len(listed) == 7
+    assert set(listed) == {json.dumps(params) for params in space.sample(500, 0)}
+    assert space.every_code(6) is None
+
+
+@pytest.mark.parametrize(
+    ("when", "message"),
+    [
+        ("kernl == 'rbf'", "did you mean 'kernel'"),
+        ("x", "depend on each other"),
+        ("kernel ==", "space.x.when"),
+    ],
+)
+def test_a_bad_condition_is_refused(when, message):
+    with pytest.raises(InputError, match=message):
+        Space(NESTED | {"x": {"type": "binary", "when": when}})
+
+
+def test_validation_gives_the_types_of_a_trial_and_drops_inactive_values():
+    space = Space(NESTED)
+    assert json.dumps(space.validate({"kernel": "poly", "degree": 2.0})) == '{"degree": 2, "kernel": "poly"}'
+    assert space.validate({"kernel": "rbf", "degree": None}) == {"kernel": "rbf"}
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"kernel": "poly"}, "params.degree: needs a value"),
+        ({"kernel": "poly", "degree": 5}, "params.degree: must be a number from 2 to 4"),
+        ({"kernel": "poly", "degree": 3, "coefficient": 1}, "params.coefficient: must be one of"),
+        ({"kernel": "rbf", "gamma": 1}, "params.gamma: not in the space"),
+        ([1], "must map"),
+    ],
+)
+def test_a_point_outside_the_space_is_refused(params, message):
+    with pytest.raises(InputError, match=message):
+        Space(NESTED).validate(params)
