@@ -59,6 +59,10 @@ class Parameter(ABC):
             raise ValueError(f"must be a list of {self.width} values")
         return [self._item_code(item) for item in value]
 
+    def code_many(self, values: list[Any]) -> Floats:
+        """The codes of values that this parameter gave, so they need no check."""
+        return np.array(values, dtype=float).reshape(len(values), self.width)
+
     def array(self, codes: Floats) -> Array:
         """Values as one array, with no second axis unless the parameter is a vector."""
         return self._typed(codes[:, 0] if self.spec.size is None else codes)
@@ -198,6 +202,12 @@ class Choice(Parameter):
                 if {type(item), type(choice)} == {int, float} and item == choice:
                     return index
             raise ValueError(f"must be one of {reprlib.repr(self.choices)}") from None
+
+    def code_many(self, values: list[Any]) -> Floats:
+        items = values if self.spec.size is None else list(itertools.chain.from_iterable(values))
+        texts = list(map(repr, items))
+        codes = {text: self._item_code(item) for text, item in dict(zip(texts, items, strict=True)).items()}
+        return np.array([codes[text] for text in texts], float).reshape(-1, self.width)
 
     def _typed(self, codes: Floats) -> Array:
         return self._table[codes.astype(np.intp)]

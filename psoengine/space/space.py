@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -131,6 +131,18 @@ class Space:
             raise InputError(faults=tuple(faults[:20]))
         point: Floats = codes[0]
         return point
+
+    def encode_trials(self, history: Sequence[Params]) -> Floats:
+        """The codes of many trials' params, column by column. Absent parameters are taken as inactive."""
+        codes = np.full((len(history), self.dimensions), np.nan)
+        for name, parameter in self.parameters.items():
+            rows = [row for row, params in enumerate(history) if name in params]
+            try:
+                block = parameter.code_many([history[row][name] for row in rows])
+            except ValueError as error:
+                raise InputError(str(error), f"params.{name}") from None
+            codes[rows, parameter.span] = block
+        return codes
 
     def validate(self, params: object, field: str = "params") -> Params:
         """One point with the types and the order that a trial's params have, or an `InputError`."""

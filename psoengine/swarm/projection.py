@@ -10,6 +10,7 @@ _STEPS = 12
 _PROBE = 1e-7
 _MARGIN = 1e-10  # how far inside an inequality to aim, in the unit cube, so that rounding cannot break it
 _MOST_CELLS = 2_000_000
+_MOST_PROBE_CELLS = 100_000  # a point's probes; beyond it, neighbouring coordinates move as one handle
 
 
 class Projector:
@@ -22,15 +23,18 @@ class Projector:
         for name in known.parameters:
             named[space.parameters[name].span] = True
         self._axes = np.flatnonzero(named & np.isinf(space.levels))
-        if len(self._axes) * space.dimensions > _MOST_CELLS:
-            self._axes = self._axes[: _MOST_CELLS // space.dimensions]
+        self.handles = min(len(self._axes), _MOST_PROBE_CELLS // space.dimensions)
+        """How many evaluations of the constraints one step takes for one point."""
+        self._handle_of = np.arange(len(self._axes)) * self.handles // max(len(self._axes), 1)
+        _, self._firsts, self._sizes = np.unique(self._handle_of, return_index=True, return_counts=True)
 
     def __call__(self, positions: Floats) -> Floats:
         """Each infeasible position moved a short way to a feasible one, or as near as the steps came."""
-        if not len(self._axes) or not len(positions):
+        if not self.handles or not len(positions):
             return positions
         positions = positions.copy()
-        chunk = _MOST_CELLS // (len(self._axes) * max(self._space.dimensions, len(self._known))) or 1
+        rules = len(self._known)
+        chunk = _MOST_CELLS // (max(self.handles, rules) * max(self._space.dimensions, rules)) or 1
         for first in range(0, len(positions), chunk):
             self._project(positions[first : first + chunk])
         return positions
@@ -49,22 +53,24 @@ class Projector:
                 return
             # A rule stays binding once broken, or the steps would zigzag between two of them.
             binding[rows] |= residuals > 0
-            here = positions[np.ix_(rows, self._axes)]
-            slopes = self._slopes(positions[rows], residuals) * binding[rows, :, None]
+            coordinates = positions[np.ix_(rows, self._axes)]
+            here = np.add.reduceat(coordinates, self._firsts, axis=1) / self._sizes
+            slopes = self._slopes(positions[rows], here, residuals) * binding[rows, :, None]
             step = self._step(slopes, residuals)
             blocked = ((here <= 0) & (step < 0)) | ((here >= 1) & (step > 0))
             if blocked.any():
                 step = self._step(slopes * ~blocked[:, None, :], residuals)
-            positions[np.ix_(rows, self._axes)] = (here + step).clip(0, 1)
+            positions[np.ix_(rows, self._axes)] = (coordinates + step[:, self._handle_of]).clip(0, 1)
             rows = rows[step.any(axis=1)]
 
-    def _slopes(self, positions: Floats, residuals: Floats) -> Floats:
-        """Finite differences, indexed by point, rule and axis."""
-        count, axes = len(positions), len(self._axes)
-        probe = np.where(positions[:, self._axes] < 0.5, _PROBE, -_PROBE)
-        probes = np.repeat(positions[:, None, :], axes, axis=1)
-        probes[:, np.arange(axes), self._axes] += probe
-        shifted = self._residuals(probes.reshape(count * axes, -1)).reshape(count, axes, -1)
+    def _slopes(self, positions: Floats, here: Floats, residuals: Floats) -> Floats:
+        """Finite differences, indexed by point, rule and handle."""
+        count = len(positions)
+        probe = np.where(here < 0.5, _PROBE, -_PROBE)
+        probes = np.repeat(positions[:, None, :], self.handles, axis=1)
+        probed = positions[:, self._axes] + probe[:, self._handle_of]
+        probes[:, self._handle_of, self._axes] = probed.clip(0, 1)
+        shifted = self._residuals(probes.reshape(count * self.handles, -1)).reshape(count, self.handles, -1)
         slopes: Floats = ((shifted - residuals[:, None, :]) / probe[:, :, None]).transpose(0, 2, 1)
         return slopes
 

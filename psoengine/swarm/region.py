@@ -83,15 +83,20 @@ class Region:
     def _search(self, positions: Floats, codes: Floats, found: Mask, rounds: range) -> None:
         """A local search for each point not yet found, which descends the violation and looks ever wider."""
         dimensions = self.space.dimensions
+        # Projection takes an evaluation for each coordinate, and only equalities cannot do without it.
+        projecting = self.known.equalities.any() and self.project.handles > 0
+        cells = dimensions * (self.project.handles if projecting else 1)
         for attempt in rounds:
             rows = np.flatnonzero(~found)
             if not len(rows):
                 return
             if attempt >= 2 * _QUICK_ROUNDS:
                 rows = rows[:8]  # the search is hard, so do not repeat it for a whole batch
-            width = max(2, min(4 << min(attempt, 5), _MOST_CELLS // 16 // (len(rows) * dimensions)))
+            width = max(2, min(4 << min(attempt, 5), _MOST_CELLS // 16 // (len(rows) * cells)))
             options = self._neighbours(np.repeat(positions[rows], width, axis=0), attempt)
             options[::width] = positions[rows]
+            if projecting:
+                options = self.project(options)
             option_codes = self.space.codes(options)
             violation = self.violation(option_codes).reshape(-1, width)
             usable = (violation == 0) & self.fresh(option_codes).reshape(-1, width)
@@ -119,8 +124,7 @@ class Region:
             options[rows] += pull * (anchors - options[rows])
         if attempt >= 3:
             options[kind > 0.8] = self.space.random_positions(int((kind > 0.8).sum()), rng)
-        # Projection costs an evaluation for each coordinate, and only equalities cannot do without it.
-        return self.project(options) if self.known.equalities.any() else options
+        return options
 
     @cached_property
     def _listed(self) -> tuple[Floats, list[int]] | None:

@@ -20,6 +20,7 @@ GUIDED_BUDGET = 1_000
 GUIDED_DIMENSIONS = 200
 _SMALL_SPACE = 1_000_000
 _REPAIR_ATTEMPTS = 100
+_REPAIRS_USED_UP = ("exhausted", "The repair function gives no untried point that meets the constraints.")
 
 
 class Judgement(NamedTuple):
@@ -84,6 +85,7 @@ class Search:
         if not len(moves.positions):
             return moves, moves.positions
         positions, codes, found = self.problem.region.admit(moves.positions)
+        admitted = found.any()
         if self._repair is not None:
             positions = positions.copy()
             self.problem.region.release(codes[found])
@@ -92,7 +94,7 @@ class Search:
         if not found.all():
             self.strategy.withdraw(moves.take(~found))
             if not found.any():
-                self.ended = self.problem.region.explain_failure()
+                self.ended = _REPAIRS_USED_UP if admitted else self.problem.region.explain_failure()
             return moves._replace(positions=positions).take(found), codes[found]
         return Moves(positions, moves.particles, moves.notes), codes
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from psoengine.swarm.search import Repair
 from psoengine.swarm.setup import Arguments, build_search
 from psoengine.swarm.snapshot import describe_particles
 from psoengine.swarm.strategy import Scores, diversity
+
+_HISTORY_CHUNK = 2_000
 
 
 class Swarm:
@@ -233,8 +236,9 @@ class Swarm:
 
     def remember(self, history: Iterable[Params]) -> None:
         """Take the params of every trial asked so far, so that none is proposed again."""
-        if self.needs_history and (codes := [self.space.encode(params) for params in history]):
-            self.search.problem.region.mark(np.array(codes))
+        remaining = iter(history)
+        while self.needs_history and (chunk := list(islice(remaining, _HISTORY_CHUNK))):
+            self.search.problem.region.mark(self.space.encode_trials(chunk))
 
 
 def _number(trial: Trial | int) -> int:

@@ -9,6 +9,7 @@ from psoengine.space.arrays import Floats, Ints
 from psoengine.space.parameters import Grid, Permutation, Simplex
 
 _MOST_ONE_HOT = 32  # more choices get a random sign pattern of this length, which is as good as orthogonal
+_CHOICE_FEATURES = 2048  # shared among all categorical columns
 _MOST_GROUPS = 64  # beyond this many columns, the elements of a vector share a length scale
 _CHOICE_SCALE = 0.5
 _WAVES = 0
@@ -43,10 +44,11 @@ class Features:
         categorical = space.unordered & (space.levels > 2)
         self._ordered = np.flatnonzero(~categorical & (space.levels > 1))
         self._curved = np.flatnonzero(space.levels[self._ordered] > 2)
-        widths = np.minimum(space.levels[categorical], _MOST_ONE_HOT).astype(np.intp)
+        widest = int(np.clip(_CHOICE_FEATURES // max(categorical.sum(), 1), 2, _MOST_ONE_HOT))
+        widths = np.minimum(space.levels[categorical], widest).astype(np.intp)
         self._categorical = np.flatnonzero(categorical)
         tables = {
-            levels: _choice_table(levels) for levels in set(space.levels[categorical].astype(int).tolist())
+            levels: _choice_table(levels, widest) for levels in set(space.levels[categorical].astype(int).tolist())
         }
         self._tables = [tables[int(levels)] for levels in space.levels[categorical]]
         self._sources = np.concatenate([self._ordered, np.repeat(self._categorical, widths)])
@@ -88,9 +90,9 @@ class Features:
         return Sight(features, trends, np.zeros(len(features)))
 
 
-def _choice_table(levels: int) -> Floats:
+def _choice_table(levels: int, widest: int) -> Floats:
     """A row for each choice, all equally far apart."""
-    if levels <= _MOST_ONE_HOT:
+    if levels <= widest:
         return (np.eye(levels) - 1 / levels) * _CHOICE_SCALE
-    signs: Floats = np.random.default_rng(levels).choice([-1.0, 1.0], (levels, _MOST_ONE_HOT))
-    return signs * (_CHOICE_SCALE / _MOST_ONE_HOT**0.5)
+    signs: Floats = np.random.default_rng(levels).choice([-1.0, 1.0], (levels, widest))
+    return signs * (_CHOICE_SCALE / np.sqrt(widest))
