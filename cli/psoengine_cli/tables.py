@@ -139,13 +139,15 @@ def _show(table: "Table") -> None:
     from rich.console import Console
     from rich.table import Table as Grid
 
+    from psoengine_cli.terminal import printable
+
     grid = Grid(box=None, pad_edge=False)
     for heading in ("Column", "Type", "Missing", "Values"):
         grid.add_column(heading, justify="right" if heading == "Missing" else "left", overflow="fold")
     for column in table.columns:
         kind = column.type + (", target" if column.name == table.target else "")
         values = _describe(table.frame[column.name].dropna(), column.type)
-        grid.add_row(_printable(column.name), kind, f"{column.missing:,}", _printable(values))
+        grid.add_row(printable(column.name), kind, f"{column.missing:,}", printable(values))
     facts = [f"{name.replace('_', ' ')} {value!r}" for name, value in table.reading["file"].items() if value]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -153,7 +155,7 @@ def _show(table: "Table") -> None:
     console.print(f"{len(table.frame):,} rows, {len(table.columns):,} columns; {', '.join(facts)}\n")
     console.print(grid)
     for note in table.notes:
-        console.print(note)
+        console.print(printable(note))
 
 
 def _describe(values: Any, kind: str) -> str:
@@ -166,8 +168,3 @@ def _describe(values: Any, kind: str) -> str:
     counts = values.value_counts()
     commonest = ", ".join(str(value)[:24] for value in counts.index[:3])
     return f"{len(counts):,} distinct: {commonest}" + (", …" if len(counts) > 3 else "")
-
-
-def _printable(text: str) -> str:
-    """Cells may hold codes that would steer the terminal."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
