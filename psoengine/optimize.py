@@ -1,10 +1,23 @@
 """Minimise a Python function in this process."""
 
+import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from psoengine.swarm import Swarm
+import numpy as np
+
+from psoengine.errors import InputError
+from psoengine.space import Space
+from psoengine.space.arrays import Array, Floats
+from psoengine.space.parameters import Parameter
+from psoengine.spec.base import parse
+from psoengine.spec.space import FloatSpec, plain
+from psoengine.swarm import Result, Swarm
+from psoengine.swarm.results import read_results
+
+Bounds = Sequence[Sequence[float]] | Array
 
 
 @dataclass(frozen=True)
@@ -12,22 +25,155 @@ class OptimizeResult:
     """`x` and `fun` are None if no trial was both completed and feasible."""
 
     x: Any
+    """The best params; an array if the space was given as bounds."""
     fun: float | None
     nfev: int
+    message: str
+    """Why the search ended."""
+    metrics: dict[str, Any]
+    """What else the function returned at `x`."""
+
+    @property
+    def success(self) -> bool:
+        return self.fun is not None
 
 
 def minimize(
     f: Callable[[Any], Any],
-    space: Mapping[str, Any],
+    space: Mapping[str, Any] | Bounds,
     budget: int = 100,
-    seed: int = 0,
+    seed: int | None = 0,
     constraints: Sequence[str] = (),
+    *,
+    vectorized: bool = False,
+    start: Sequence[Any] = (),
+    settings: Mapping[str, Any] | None = None,
+    repair: Callable[[Any], Any] | None = None,
 ) -> OptimizeResult:
-    """Search `space` for the params that give the least `f(params)`."""
-    swarm = Swarm(space, budget, seed, constraints=constraints)
-    evaluations = 0
-    while (trial := swarm.ask()) is not None:
-        swarm.tell(trial, f(trial.params))
-        evaluations += 1
-    best = swarm.best
-    return OptimizeResult(best.params if best else None, best.value if best else None, evaluations)
+    """Search `space` for the point with the least `f`, in at most `budget` evaluations.
+
+    A value that is NaN or infinite is a failed trial. An exception from `f` ends the search and is raised.
+    A bad argument raises `ValueError`.
+
+    Args:
+        f: Returns a number, or a dict of metrics with the objective under `value`.
+        space: Parameter definitions by name, and then `f` gets a dict of params. Or a (low, high) pair for
+            each coordinate, and then `f` gets an array, which constraints call `x`.
+        constraints: Comparisons over parameters, or over the metrics that `f` returns.
+        vectorized: `f` gets many points at once, as an array with one row a point or a dict of such arrays,
+            and returns an array of values or a dict of such arrays.
+        start: Points to try first.
+        settings: The `swarm` section of a study definition.
+        repair: Turns each proposed point into the one to try instead.
+    """
+    if not callable(f):
+        raise InputError("must be a function", "f")
+    searched = Space(space) if isinstance(space, Mapping) else _Box(space)
+    as_array = isinstance(searched, _Box)
+    if as_array:
+        start = [{"x": point} for point in start]
+        repair = partial(_repair_array, repair) if callable(repair) else repair
+    swarm = Swarm(searched, budget, seed, "minimize", constraints, start, settings=settings, repair=repair)
+    error = (_run_on_arrays if vectorized else _run_on_points)(f, swarm, as_array)
+    best, count, message = swarm.best, swarm.search.problem.spent, swarm.stop_detail or ""
+    if best is None:
+        cause = f"No trial was completed and feasible{f'; the last error: {error}' if error else ''}."
+        return OptimizeResult(None, None, count, f"{message} {cause}" if count else message, {})
+    x = np.array(best.params["x"]) if as_array else best.params
+    return OptimizeResult(x, best.value, count, message, best.metrics)
+
+
+def _run_on_points(f: Callable[[Any], Any], swarm: Swarm, as_array: bool) -> str | None:
+    """Gives the last trial's error, if any."""
+    search, error = swarm.search, None
+    while batch := search.propose(search.strategy.appetite):
+        points = batch.codes.copy() if as_array else swarm.space.params(batch.codes)
+        results = [Result(0, f(point)) for point in points]
+        reading = read_results(results, None, search.problem.returned.metrics)
+        scores = search.score(batch.codes, reading.values, reading.columns)
+        search.observe(batch, scores, [told or {} for told in reading.metrics].__getitem__)
+        error = next(filter(None, reversed(reading.errors)), error)
+    return error
+
+
+def _run_on_arrays(f: Callable[[Any], Any], swarm: Swarm, as_array: bool) -> None:
+    search = swarm.search
+    while batch := search.propose(search.strategy.appetite):
+        codes = batch.codes.copy()  # the function may change its argument
+        returned = f(codes if as_array else swarm.space.columns(codes))
+        named = returned if isinstance(returned, Mapping) else {"value": returned}
+        values = _column(named.get("value"), "value", len(codes))
+        if values.size != len(codes):
+            raise InputError(f"must return one value a point, not an array of shape {values.shape}", "f")
+        metrics = {name: _column(each, name, len(codes)) for name, each in named.items() if name != "value"}
+        scores = search.score(batch.codes, values, metrics)
+        search.observe(batch, scores, partial(_row, metrics))
+
+
+def _row(metrics: Mapping[str, Floats], row: int) -> dict[str, Any]:
+    return {name: column[row] for name, column in metrics.items()}
+
+
+def _column(returned: Any, name: str, count: int) -> Floats:
+    """A copy, because the function may fill the same array again."""
+    column = np.asarray(returned)
+    if column.shape[:1] != (count,) or column.dtype.kind not in "biuf":
+        got = f"an array of shape {column.shape}" if column.ndim else reprlib.repr(returned)
+        raise InputError(f"was given {count} points, so its {name!r} must be {count} numbers, not {got}", "f")
+    return column.astype(float)
+
+
+def _repair_array(repair: Callable[[Any], Any], params: Mapping[str, Any]) -> dict[str, Any]:
+    return {"x": repair(np.array(params["x"]))}
+
+
+class _Coordinates(Parameter):
+    """A vector of floats, each with its own bounds."""
+
+    def __init__(self, like: Parameter, bounds: Floats) -> None:
+        super().__init__(like.name, like.spec, 0)
+        self._low, self._high = bounds.T.copy()
+        self._extent = self._high - self._low
+
+    def codes(self, positions: Floats) -> Floats:
+        codes = positions * self._extent
+        codes += self._low
+        return np.minimum(codes, self._high, out=codes)
+
+    def positions(self, codes: Floats) -> Floats:
+        return (codes - self._low) / np.where(self._extent > 0, self._extent, 1)
+
+    def _item_code(self, item: Any) -> float:
+        if isinstance(item, bool) or not isinstance(item, int | float):
+            raise ValueError("must hold numbers")
+        return float(item)
+
+    def code(self, value: Any) -> list[float]:
+        codes = super().code(value)
+        if not ((self._low <= codes) & (codes <= self._high)).all():
+            raise ValueError("must lie within the bounds")
+        return codes
+
+    def every_code(self) -> Floats:
+        return self._low[None]  # asked for only when no coordinate can vary
+
+
+class _Box(Space):
+    """The space that a list of bounds stands for: one vector, `x`."""
+
+    def __init__(self, bounds: Bounds) -> None:
+        pairs = plain(bounds)
+        if not (
+            isinstance(pairs, list) and pairs and all(isinstance(p, list) and len(p) == 2 for p in pairs)
+        ):
+            raise InputError("must be a dict of parameters, or a list of (low, high) pairs", "space")
+        ranges = [
+            parse(FloatSpec, {"type": "float", "low": low, "high": high}, f"space.{index}")
+            for index, (low, high) in enumerate(pairs)
+        ]
+        varies = any(each.low < each.high for each in ranges)
+        super().__init__({"x": {"type": "float", "low": 0, "high": float(varies), "size": len(pairs)}})
+        coordinates = _Coordinates(self.parameters["x"], np.array([(each.low, each.high) for each in ranges]))
+        coordinates.levels = self.parameters["x"].levels
+        self.parameters["x"], self._box = coordinates, None
+        self._filler = coordinates.codes(np.full((1, len(pairs)), 0.5))

@@ -1,0 +1,174 @@
+"""Quasi-Newton descent over the continuous parameters, from gbest and from other good points.
+
+Rounds alternate: finite differences around the point, then steps of several lengths along the direction that
+they give. With constraints this is sequential quadratic programming, with Powell's damped BFGS update.
+"""
+
+import numpy as np
+
+from psoengine.space.arrays import Floats
+from psoengine.swarm.large.quadratic import limited_step
+from psoengine.swarm.large.team import FIRST, Results, Team, moves_to
+from psoengine.swarm.strategy import Moves
+
+_MOST_AXES = 100  # beyond that, each descent takes a random subset
+_LENGTHS = np.array([1, 4, 2, 1.4, 0.7, 0.45, 0.2, 0.05, 0.01])
+_WIDEST_PROBE, _NARROWEST_PROBE = 1e-8, 1e-14
+_FIRST_STEP = 0.02
+_MARGIN = 1e-11  # how far inside an inequality to aim, in the unit cube
+_ROUND_COST = 25  # planning a round takes about as long as this many cheap trials
+_LEADING_DISCOUNT = 0.2
+_IDLE, _SLOPES, _LINE = range(3)
+
+
+class Descent(Team):
+    patient = True
+
+    def prepare(self) -> None:
+        problem = self._problem
+        self._equalities = np.concatenate([problem.returned.equalities, problem.region.known.equalities])
+        self.stage, self.gbest_seen, self.leading = _IDLE, 0, False
+
+    @property
+    def idle(self) -> bool:
+        return self.stage == _IDLE
+
+    @property
+    def behind_gbest(self) -> bool:
+        """Whether another team has improved on gbest since a descent last saw to it."""
+        return self._gbest.changes > self.gbest_seen
+
+    def begin(self, position: Floats, value: float, residuals: Floats, leading: bool) -> None:
+        """Start from a point that has a result. `leading` says that it is gbest."""
+        self.axes = self._columns.continuous
+        if len(self.axes) > _MOST_AXES:
+            self.axes = np.sort(self._rng.choice(self.axes, _MOST_AXES, replace=False))
+        self.position, self.value = position.copy(), value
+        self.residuals = self._with_known(position[None], residuals[None])[0]
+        self.inverse_hessian = np.eye(len(self.axes))
+        self.prices = np.zeros(len(self.residuals))
+        self.probe, self.iterations, self.strikes = _WIDEST_PROBE, 0, 0
+        self.stage, self.leading = _SLOPES, leading
+        if leading:
+            self.gbest_seen = self._gbest.changes
+
+    def cost(self, moves: Moves) -> float:
+        return max(len(moves.positions), _ROUND_COST) * (_LEADING_DISCOUNT if self.leading else 1)
+
+    def plan(self) -> Moves | None:
+        if self.idle:
+            return None
+        here = self.position[self.axes]
+        count = len(here) if self.stage == _SLOPES else len(_LENGTHS)
+        positions, rows = self.position[None].repeat(count, axis=0), np.arange(count)
+        if self.stage == _SLOPES:
+            positions[rows, self.axes] += np.where(here < 0.5, self.probe, -self.probe)
+        else:
+            positions[:, self.axes] = (here + _LENGTHS[:, None] * self.direction).clip(0, 1)
+        return moves_to(positions, None, rows)
+
+    def learn(self, results: Results) -> None:
+        residuals = self._with_known(results.positions, results.residuals)
+        with np.errstate(all="ignore"):  # wild values end the descent, by the checks for what is finite
+            if self.stage == _SLOPES:
+                going = self._measure(results, residuals) and self._aim()
+                self.stage = _LINE if going else _IDLE
+            else:
+                self.stage = self._advance(results, residuals)
+        if self.leading and self.value <= self._gbest.value[0]:
+            self.gbest_seen = self._gbest.changes
+
+    def _with_known(self, positions: Floats, residuals: Floats) -> Floats:
+        known = self._problem.region.known
+        if not known:
+            return residuals
+        return np.hstack([residuals, known.residuals(self._problem.space.codes(positions))])
+
+    def _measure(self, results: Results, residuals: Floats) -> bool:
+        """Find the slopes of the objective and of each constraint, and learn curvature from their change."""
+        rises = np.column_stack([results.values - self.value, residuals - self.residuals])
+        if not np.isfinite(rises).all():
+            return False
+        runs = (results.positions - self.position)[:, self.axes]
+        probed = results.notes[:, FIRST].astype(np.intp)
+        own = runs[np.arange(len(runs)), probed]
+        if own.all() and np.count_nonzero(runs) == len(runs):
+            slopes = np.empty_like(rises)
+            slopes[probed] = rises / own[:, None]
+        else:  # a known constraint or a repair moved some probes
+            slopes = np.linalg.lstsq(runs, rises, rcond=1e-3)[0]
+        if self.iterations:
+            change = slopes - self.slopes
+            self._learn_curvature(change[:, 0] + change[:, 1:] @ self.multipliers)
+        else:
+            self.inverse_hessian *= _FIRST_STEP / (np.linalg.norm(slopes[:, 0]) or 1.0)
+        self.slopes: Floats = slopes
+        return True
+
+    def _learn_curvature(self, change: Floats) -> None:
+        step, inverse = self.step, self.inverse_hessian
+        if self.iterations == 1 and step @ change > 0:
+            inverse = inverse * (step @ change / (change @ inverse @ change))
+        expected = inverse @ change
+        bend, expected_bend = step @ change, change @ expected
+        if bend <= 1e-10 * expected_bend:
+            self.inverse_hessian = 2 * inverse  # the ground is flat or concave, so stride out
+            return
+        cross = step[:, None] * ((0.5 + 0.5 * expected_bend / bend) * step - expected) / bend
+        self.inverse_hessian = inverse + cross + cross.T
+
+    def _aim(self) -> bool:
+        here, gradient = self.position[self.axes], self.slopes[:, 0].copy()
+        self.direction: Floats = -self.inverse_hessian @ gradient
+        self.multipliers: Floats = np.zeros(len(self.residuals))
+        target = here + self.direction
+        if len(self.residuals) or target.min() < 0 or target.max() > 1:
+            return self._aim_within_limits(here, gradient)
+        return bool(np.isfinite(target).all() and self.direction.any())
+
+    def _aim_within_limits(self, here: Floats, gradient: Floats) -> bool:
+        equalities, slopes, walls = self._equalities, self.slopes[:, 1:].T, np.eye(len(here))
+        normals = np.vstack([slopes, -slopes[equalities], walls, -walls])
+        width = 0.99 * self._problem.returned.tolerance
+        aims = np.where(equalities, width, -_MARGIN * np.linalg.norm(slopes, axis=1))
+        room = np.concatenate([aims - self.residuals, width + self.residuals[equalities], 1 - here, here])
+        # Far from feasibility the linear limits may clash. Then go only part of the way.
+        for share in (1, 0.3, 0.03):
+            found = limited_step(self.inverse_hessian, gradient, normals, np.maximum(room, share * room))
+            if found is not None:
+                self.direction, multipliers = found
+                self.multipliers = multipliers[: len(slopes)].copy()
+                self.multipliers[equalities] -= multipliers[len(slopes) : len(slopes) + equalities.sum()]
+                needed = 1.5 * np.abs(self.multipliers)
+                self.prices = np.maximum(needed, (self.prices + needed) / 2)
+                return bool(np.isfinite(self.direction).all() and self.direction.any())
+        return False
+
+    def _merit(self, values: Floats | float, residuals: Floats) -> Floats:
+        tolerance = self._problem.returned.tolerance
+        excess = np.where(self._equalities, np.abs(residuals) - tolerance, residuals)
+        return np.asarray(values + np.maximum(excess, 0) @ self.prices)
+
+    def _advance(self, results: Results, residuals: Floats) -> int:
+        """Move to the best point on the line, and give the next stage."""
+        merits, merit = results.values, self.value
+        if len(self.residuals):
+            merits, merit = self._merit(merits, residuals), float(self._merit(merit, self.residuals))
+        row = int(merits.argmin())
+        gain = merit - merits[row]
+        if not gain > 1e-15 * abs(merit):
+            self.strikes += 2
+            self.direction = self.direction * (_LENGTHS[-1] / 10)
+            return _LINE if self.strikes < 4 else _IDLE
+        self.step: Floats = (results.positions[row] - self.position)[self.axes]
+        self.position, self.value = results.positions[row].copy(), float(results.values[row])
+        self.residuals = residuals[row].copy()
+        self.probe = min(max(1e-4 * float(np.abs(self.step).max()), _NARROWEST_PROBE), _WIDEST_PROBE)
+        self.iterations += 1
+        gbest = self._gbest
+        lag = merits[row] - gbest.value[0] if self._problem.returned.violation(gbest.residuals)[0] == 0 else 0
+        self.leading = bool(lag <= 0)
+        # Give up on a point that would take too long to catch up with gbest.
+        self.strikes = self.strikes + 1 if 100 * gain < lag or gain < 1e-12 * abs(merit) else 0
+        subset_done = len(self.axes) < len(self._columns.continuous) and self.iterations >= 8
+        return _IDLE if self.strikes >= 3 or subset_done else _SLOPES
