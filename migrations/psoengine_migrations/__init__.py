@@ -1,1 +1,4 @@
 """Alembic migrations of the store."""
+
+HEAD = "0001"
+"""The newest revision. Revisions are numbered in order."""

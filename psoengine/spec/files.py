@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 
 from psoengine.errors import InputError
 
@@ -42,11 +43,13 @@ def load_study(path: Path) -> dict[str, Any]:
         return parse_study(file.read(MOST_DEFINITION_BYTES + 1), str(path))
 
 
-def save_study(document: dict[str, Any], path: Path) -> None:
+def dump_study(document: dict[str, Any]) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 110
-    yaml.dump(document, path)
+    text = io.StringIO()
+    yaml.dump(document, text)
+    return text.getvalue()
 
 
 def with_uploads(

@@ -169,3 +169,11 @@ class Problem(View):
     status: int
     detail: str
     errors: list[dict[str, str | None]] = Field([], description="Each has `field`, `rule` and `value`")
+
+
+class Preview(View):
+    submitted: dict[str, Any]
+    definition: dict[str, Any]
+    strategy: str
+    details: dict[str, Any]
+    notes: list[str]

@@ -69,6 +69,13 @@ class Result(Score):
     model: Key | None = None
 
 
+class Unfit(Message):
+    """A worker cannot load the study's objective."""
+
+    worker: Key
+    error: ErrorText
+
+
 class Report(Message):
     """Ends a lease. Trials of the lease that have no result are handed back at no cost."""
 
@@ -76,7 +83,7 @@ class Report(Message):
     lease: Key
     attempt: Attempt
     results: list[Result] = Field([], max_length=MOST_BATCH)
-    unfit: ErrorText | None = Field(None, description="Why this worker cannot load the objective")
+    unfit: Unfit | None = None
     next: Claim | None = None
 
 

@@ -1,0 +1,193 @@
+"""Where workers claim, heartbeat and report: over HTTP, or directly when they run in the server."""
+
+import itertools
+import threading
+from collections import Counter
+from pathlib import Path
+from typing import IO
+
+from psoengine.errors import ConflictError, InputError, NotFoundError, UnavailableError
+from psoengine.spec.work import CONCLUSION, Claim, Heartbeat, HeartbeatReply, Lease, Offer, Report
+from psoengine_api.lifecycle import ending, offers, results
+from psoengine_api.lifecycle.keeper import Keeper
+from psoengine_api.lifecycle.ledger import Batch
+from psoengine_api.lifecycle.study import Study
+from psoengine_api.store.files import Files
+from psoengine_api.store.records import DuplicateError, Records
+from psoengine_api.store.roster import Demand, Roster
+
+_LONGEST_HEARTBEAT = 3.0
+_HEARTBEATS_PER_LEASE = 8
+_REST_SECONDS = 1.0
+_MOST_UNFIT = 1_000
+
+
+class Desk:
+    only: str | None = None
+    """Set by `tune`, whose runners take its own study and no other, and are not listed as workers."""
+
+    def __init__(
+        self, keeper: Keeper, records: Records, roster: Roster, files: Files, lease_seconds: float
+    ) -> None:
+        self._keeper = keeper
+        self._records = records
+        self._roster = roster
+        self._files = files
+        self._lease_seconds = lease_seconds
+        self._choosing = threading.Lock()
+        self._granting: Counter[str] = Counter()
+        self._turns = itertools.count(1)
+        self._last_turn: dict[str, int] = {}
+
+    def claim(self, claim: Claim) -> Offer:
+        if study_id := self._roster.study_of_lease(claim.lease):
+            return Offer(lease=self._grant(study_id, claim))
+        work = self._roster.work(self.only)
+        suitable = [demand for demand in work if demand.suits(claim.worker)]
+        only_for_others = not suitable and any(demand.queue in claim.worker.queues for demand in work)
+        while suitable:
+            chosen = self._choose(suitable, claim.warm)
+            try:
+                if lease := self._grant(chosen.id, claim):
+                    return Offer(lease=lease)
+            finally:
+                with self._choosing:
+                    self._granting -= Counter([chosen.id])
+            suitable.remove(chosen)
+        return Offer(rest=_REST_SECONDS if only_for_others else 0)
+
+    def _choose(self, suitable: list[Demand], warm: str | None) -> Demand:
+        """The study that holds the fewest slots; among equals the warm one, then the longest unserved."""
+
+        def place(demand: Demand) -> tuple[int, bool, int]:
+            slots = demand.leases + self._granting[demand.id]
+            return slots, demand.id != warm, self._last_turn.get(demand.id, 0)
+
+        with self._choosing:
+            chosen = min(suitable, key=place)
+            self._granting[chosen.id] += 1
+            self._last_turn[chosen.id] = next(self._turns)
+        return chosen
+
+    def _grant(self, study_id: str, claim: Claim) -> Lease | None:
+        def step(study: Study) -> Lease | None:
+            batch = next((batch for batch in study.held if batch.lease == claim.lease), None)
+            if batch is None:
+                ending.settle(study)
+                batch = offers.grant(study, claim.lease, claim.worker, self._lease_seconds)
+            if batch is None:
+                ending.settle(study)
+                return None
+            return offers.lease_document(study, batch)
+
+        try:
+            return self._keeper.apply(study_id, step)
+        except NotFoundError:
+            return None
+        except DuplicateError:
+            raise UnavailableError(f"claim {claim.lease} is being granted already") from None
+
+    def report(self, report: Report) -> Offer:
+        self._keeper.apply(report.study, lambda study: self._take_report(study, report))
+        return self.claim(report.next) if report.next else Offer()
+
+    def _take_report(self, study: Study, report: Report) -> None:
+        numbers = {result.number for result in report.results}
+        if len(numbers) < len(report.results):
+            raise InputError("a trial is reported twice", "results")
+        batch = _batch_under(study, report.lease)
+        if batch is None or batch.attempt != report.attempt or not numbers.intersection(batch.numbers):
+            if numbers and not self._was_taken(study, report):
+                raise ConflictError(f"lease {report.lease} was superseded or cancelled")
+            if numbers or batch is None:
+                return
+        # Of a lost batch, only the trials that have not been offered again still count.
+        current = set(batch.numbers)
+        if batch.status == "held" and not numbers <= current:
+            raise InputError("a trial does not belong to this lease", "results")
+        model = report.results[0].model if batch.concludes and report.results else None
+        if model and not self._files.of_trial(study.id, CONCLUSION, model).exists():
+            raise InputError("no such file was uploaded", "results.0.model")
+        if report.unfit and len(study.ledger.unfit) < _MOST_UNFIT:
+            study.ledger.unfit[report.unfit.worker] = report.unfit.error
+        results.accept(study, batch, [result for result in report.results if result.number in current])
+
+    def _was_taken(self, study: Study, report: Report) -> bool:
+        """Whether this report has been committed before, and only the reply was lost."""
+        counted = [result.number for result in report.results if not result.crashed]
+        early = {arrival.lease for arrival in study.ledger.early.values()}
+        if not counted or report.lease in early or report.lease == study.ledger.model_lease:
+            return True
+        rows = self._records.outcomes(study.id, counted)
+        return any(row.state != "running" and row.lease == report.lease for row in rows)
+
+    def heartbeat(self, heartbeat: Heartbeat) -> HeartbeatReply:
+        if heartbeat.leaving:
+            self._roster.dismiss(heartbeat.worker.id)
+            kept = set(heartbeat.leases)
+        else:
+            kept = self._roster.renew(heartbeat.leases, None if self.only is not None else heartbeat.worker)
+        interval = min(self._lease_seconds / _HEARTBEATS_PER_LEASE, _LONGEST_HEARTBEAT)
+        return HeartbeatReply(revoked=[key for key in heartbeat.leases if key not in kept], interval=interval)
+
+    def fetch(self, lease_id: str, digest: str) -> Path:
+        """The study's table, or a checkpoint of one of the lease's trials. A lease opens no other file."""
+
+        def step(study: Study) -> Path:
+            batch = _held_batch(study, lease_id)
+            if digest == study.spec.dataset:
+                return self._files.dataset(digest)
+            for number in batch.numbers:
+                if study.ledger.checkpoints.get(number) == digest:
+                    return self._files.of_trial(study.id, number, digest)
+            raise NotFoundError(f"lease {lease_id} has no file {digest}")
+
+        path = self._keeper.apply(self._study_of(lease_id), step)
+        if not path.exists():
+            raise NotFoundError(f"the file {digest} is missing from the server's home")
+        return path
+
+    def upload(self, lease_id: str, number: int, source: IO[bytes]) -> str:
+        """Keep a trial's checkpoint, or the conclusion's model, and return its digest."""
+        study_id = self._study_of(lease_id)
+
+        def step(study: Study, digest: str) -> None:
+            if number not in _held_batch(study, lease_id).numbers:
+                raise ConflictError(f"trial {number} does not belong to lease {lease_id}")
+            before = study.ledger.checkpoints.get(number)
+            if number != CONCLUSION and before != digest:
+                study.ledger.checkpoints[number] = digest
+                study.spare_files += [(number, before)] if before else []
+                study.changed = True
+
+        with self._files.receive(source) as incoming:
+            destination = self._files.of_trial(study_id, number, incoming.digest)
+            is_new = not destination.exists()
+            incoming.keep_as(destination)
+        try:
+            self._keeper.apply(study_id, lambda study: step(study, incoming.digest))
+        except (ConflictError, NotFoundError):
+            if is_new:
+                destination.unlink(missing_ok=True)
+            raise
+        return incoming.digest
+
+    def wait_for_work(self, seconds: float) -> None:
+        self._keeper.wait_for_work(seconds)
+
+    def _study_of(self, lease_id: str) -> str:
+        study_id = self._roster.study_of_lease(lease_id)
+        if study_id is None:
+            raise ConflictError(f"lease {lease_id} has ended")
+        return study_id
+
+
+def _batch_under(study: Study, lease_id: str) -> Batch | None:
+    return next((batch for batch in study.ledger.batches if batch.lease == lease_id), None)
+
+
+def _held_batch(study: Study, lease_id: str) -> Batch:
+    batch = _batch_under(study, lease_id)
+    if batch is None or batch.status != "held":
+        raise ConflictError(f"lease {lease_id} has ended")
+    return batch

@@ -1,0 +1,3 @@
+from psoengine_cli.main import main
+
+main()

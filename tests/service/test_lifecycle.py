@@ -1,0 +1,215 @@
+"""The lifecycle without processes: scheduling, and a state machine of everything that can arrive."""
+
+import random
+import secrets
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import run_state_machine_as_test as run_machine
+
+from psoengine.errors import ConflictError
+from psoengine.settings import Settings
+from psoengine.spec.base import parse
+from psoengine.spec.study import StudyChange, StudySpec
+from psoengine.spec.work import Claim, Report, Result, Unfit, WorkerInfo
+from psoengine_api.lifecycle import control, results
+from psoengine_api.service import Service
+from tests.support.studies import UNIT, formula
+
+
+@pytest.fixture
+def open_service(tmp_path, new_database):
+    """Each call is another server, with nothing cached, on the same store."""
+    opened, settings = [], Settings(home=tmp_path, database_url=new_database())
+
+    def another():
+        opened.append(Service(settings))
+        return opened[-1]
+
+    yield another
+    for service in opened:
+        service.database.close()
+
+
+def submit(service, definition):
+    return service.submissions.submit(parse(StudySpec, definition))
+
+
+def new_claim(queue="default", worker="0" * 8):
+    return Claim(lease=secrets.token_hex(8), worker=WorkerInfo(id=worker, name="w", slots=1, queues=[queue]))
+
+
+def report_of(lease, **fields):
+    values = [Result(number=n, value=(params["x"] - 0.3) ** 2, seconds=1e-5) for n, params in lease.trials]
+    return Report(
+        **{"study": lease.study.id, "lease": lease.id, "attempt": lease.attempt, "results": values} | fields
+    )
+
+
+def all_trials(service, study_id):
+    return service.trials.page(study_id, 10_000).items
+
+
+def test_studies_share_slots_evenly_within_their_queues_and_caps(open_service):
+    service = open_service()
+    first, second = submit(service, formula()), submit(service, formula())
+    capped, elsewhere = submit(service, formula(parallelism=1)), submit(service, formula(queue="gpu"))
+    taken = Counter(service.desk.claim(new_claim()).lease.study.id for _ in range(9))
+    assert taken == {first: 4, second: 4, capped: 1}
+    assert service.studies.get(elsewhere).waiting == "a worker on queue gpu"
+    assert service.desk.claim(new_claim("gpu")).lease.study.id == elsewhere
+
+
+def test_one_slot_takes_studies_in_turn(open_service):
+    service = open_service()
+    studies = [submit(service, formula()) for _ in range(3)]
+    served = []
+    for _ in range(6):
+        lease = service.desk.claim(new_claim()).lease
+        service.desk.report(report_of(lease))
+        served.append(lease.study.id)
+    assert Counter(served) == dict.fromkeys(studies, 2)
+
+
+def test_a_worker_that_cannot_load_the_objective_spends_no_budget(open_service):
+    service = open_service()
+    study_id = submit(service, formula())
+    service.desk.report(report_of(service.desk.claim(new_claim()).lease))
+    lease = service.desk.claim(new_claim(worker="b" * 8)).lease
+    service.desk.report(
+        report_of(lease, results=[], unfit=Unfit(worker="b" * 8, error="no module named torch"))
+    )
+    assert service.desk.claim(new_claim(worker="b" * 8)).lease is None
+    assert "torch" in service.studies.get(study_id).waiting
+    again = service.desk.claim(new_claim()).lease
+    assert (again.trials, again.attempt) == (lease.trials, 1)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"stop": {"trials": 24, "patience": 4}},
+        {"swarm": {"strategy": "large"}},
+        {"swarm": {"strategy": "classic"}},
+    ],
+    ids=["guided", "patience", "large", "classic"],
+)
+def test_a_reproducible_study_ignores_workers_timing_and_restarts(open_service, fields):
+    def run(slots, seed):
+        service, chance, held = open_service(), random.Random(seed), []
+        study_id = submit(
+            service, formula(trials=24, space={"x": UNIT, "y": UNIT}, reproducible=True) | fields
+        )
+        while service.studies.get(study_id).state == "running":
+            while len(held) < slots and (lease := service.desk.claim(new_claim()).lease):
+                held.append(lease)
+            report = report_of(held.pop(chance.randrange(len(held))))
+            for result in report.results:
+                result.seconds = chance.random()
+            service.desk.report(report)
+            if slots > 1 and chance.random() < 0.2:
+                service.database.close()
+                service = open_service()
+        return [(trial.params, trial.value, trial.state) for trial in all_trials(service, study_id)]
+
+    assert run(1, seed=0) == run(8, seed=1) == run(3, seed=2)
+
+
+def test_whatever_arrives_each_result_counts_once_and_the_budget_is_exact(open_service):
+    servers = [open_service(), open_service()]
+    server = st.sampled_from(servers)
+    position = st.integers(0, 1_000)
+
+    class Lifecycle(RuleBasedStateMachine):
+        @initialize(
+            budget=st.sampled_from([3, 8, 300]), reproducible=st.booleans(), cap=st.sampled_from([None, 2])
+        )
+        def start(self, budget, reproducible, cap):
+            self.queue, self.budget = secrets.token_hex(4), budget
+            fields = {"reproducible": reproducible and budget < 300, "parallelism": cap, "queue": self.queue}
+            self.id = submit(servers[0], formula(trials=budget, swarm={"strategy": "large"}, **fields))
+            self.leases, self.sent, self.acknowledged = [], [], {}
+
+        @rule(service=server, again=server)
+        def claim_twice(self, service, again):
+            claim = new_claim(self.queue)
+            if lease := service.desk.claim(claim).lease:
+                assert again.desk.claim(claim).lease.trials == lease.trials
+                self.leases.append(lease)
+
+        @precondition(lambda self: self.leases)
+        @rule(
+            service=server,
+            which=position,
+            how=st.sampled_from(["all", "all", "some", "none", "crash", "error"]),
+        )
+        def report(self, service, which, how):
+            report = report_of(self.leases.pop(which % len(self.leases)))
+            del report.results[{"all": 10_000, "none": 0}.get(how, 1) :]
+            for result in report.results if how in ("crash", "error") else ():
+                result.value, result.error, result.crashed = None, how, how == "crash"
+            is_current = service.roster.study_of_lease(report.lease)
+            try:
+                service.desk.report(report)
+            except ConflictError:
+                assert not is_current
+                return
+            self.sent.append(report)
+            for result in report.results if is_current and how != "crash" else ():
+                assert result.number not in self.acknowledged
+                self.acknowledged[result.number] = result.value
+
+        @precondition(lambda self: self.sent)
+        @rule(service=server, which=position)
+        def repeat_a_report(self, service, which):
+            before = service.studies.get(self.id).counts
+            service.desk.report(self.sent[which % len(self.sent)])
+            assert service.studies.get(self.id).counts == before
+
+        @precondition(lambda self: self.leases)
+        @rule(service=server, which=position)
+        def expire(self, service, which):
+            lease = self.leases[which % len(self.leases)]
+            service.keeper.apply(self.id, partial(results.expire, lease_ids={lease.id}))
+
+        @rule(service=server, action=st.sampled_from([control.pause, control.resume, control.cancel]))
+        def steer(self, service, action):
+            with suppress(ConflictError):
+                service.control(self.id, action)
+
+        @rule(service=server, more=st.integers(0, 2))
+        def extend(self, service, more):
+            with suppress(ConflictError):
+                wanted = StudyChange(stop={"trials": self.budget + more})
+                service.control(self.id, partial(control.change, wanted=wanted))
+                self.budget += more
+
+        @invariant()
+        def the_views_agree_with_the_trials(self):
+            study, trials = servers[0].studies.get(self.id), all_trials(servers[1], self.id)
+            assert +Counter(dict(study.counts)) == Counter(trial.state for trial in trials)
+            assert study.counts.spent + study.counts.running <= self.budget
+            values = [trial.value for trial in trials if trial.state == "completed"]
+            assert (study.best and study.best.value) == min(values, default=None)
+
+        def teardown(self):
+            if not hasattr(self, "id"):
+                return
+            service = servers[0]
+            self.extend(service, 0)
+            self.steer(service, control.take_over)
+            while lease := service.desk.claim(new_claim(self.queue)).lease:
+                service.desk.report(report_of(lease))
+            study, trials = service.studies.get(self.id), all_trials(service, self.id)
+            assert study.counts.spent == self.budget
+            assert study.state == ("completed" if study.counts.completed else "failed")
+            assert {number: trials[number].value for number in self.acknowledged} == self.acknowledged
+
+    quick = {"max_examples": 14, "stateful_step_count": 35, "derandomize": True, "deadline": None}
+    run_machine(Lifecycle, settings=settings(**quick, suppress_health_check=list(HealthCheck)))

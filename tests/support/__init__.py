@@ -1,0 +1,1 @@
+"""Real servers, workers, databases and brokers for tests and benchmarks."""
