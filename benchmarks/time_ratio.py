@@ -176,7 +176,8 @@ def geometric(ratios):
 
 def report():
     print(
-        "| Table | Space | Optuna's CPU s | Our trials | Against Optuna | Against its pruner | Optuna against itself | Test loss, ours over Optuna's |"
+        "| Table | Space | Optuna's CPU s | Our trials | Against Optuna | Against its pruner "
+        "| Optuna against itself | Test loss, ours over Optuna's |"
     )
     print("|---" * 8 + "|")
     ratios, gaps = [], []

@@ -38,7 +38,7 @@ def _is_id(column: "pd.Series[Any]", kind: str, distinct_rows: Callable[[], int]
     values = column.dropna()
     distinct = values.nunique()
     if is_named_id(str(column.name)):
-        # An id that recurs, such as a customer's, still says only who the row is about. A shop's is a category.
+        # A customer's id may recur and still be an id. A shop's recurs so often that it is a category.
         return bool(distinct >= 0.9 * len(column) or distinct >= max(_FEWEST_IDS, len(column) / 10))
     # Copies of a row repeat its id.
     if distinct < _FEWEST_IDS or distinct < 0.95 * distinct_rows():

@@ -1,13 +1,18 @@
-"""A study's folds as matrices, prepared once per worker."""
+"""A study's folds as matrices, prepared once per worker, and an estimator's fit to one of them."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from psoengine.models.arrays import Array
+from psoengine.models.boosting import Binned, Rehearsal, can_rehearse
 from psoengine.models.encoding import Style, TableEncoder
+from psoengine.models.learner import Learner
 from psoengine.models.problem import Problem
+from psoengine.models.racing import Watch
 
 _KEPT_BYTES = 256 * 2**20
 
@@ -24,6 +29,33 @@ class Fold:
     @property
     def nbytes(self) -> int:
         return self.inputs.nbytes + self.scored_inputs.nbytes
+
+    @cached_property
+    def binned(self) -> Binned:
+        return Binned(self.inputs, self.scored_inputs)
+
+    def attempt(self, learner: Learner) -> "Attempt | Rehearsal":
+        if can_rehearse(learner.estimator, self.y, len(learner.classes or ())):
+            return Rehearsal(learner.estimator, self.binned, self.y)
+        return Attempt(learner, self)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A learner's fit to a fold, and its responses for the scored rows."""
+
+    learner: Learner
+    fold: Fold
+
+    def fit(self, watch: Watch | None = None) -> None:
+        self.learner.fit_codes(self.fold.inputs, self.fold.y, watch)
+
+    def respond(self, methods: Sequence[str]) -> Array:
+        return self.learner.respond(self.fold.scored_inputs, methods)
+
+    @property
+    def nbytes(self) -> int:
+        return len(pickle.dumps(self.learner.estimator_, pickle.HIGHEST_PROTOCOL))
 
 
 class PreparedFolds:

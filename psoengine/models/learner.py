@@ -13,7 +13,8 @@ from sklearn.utils.metaestimators import available_if
 
 from psoengine.errors import InputError
 from psoengine.models.arrays import Array
-from psoengine.models.perceptron import Watch, is_perceptron, quick_adam
+from psoengine.models.perceptron import is_perceptron, quick_adam
+from psoengine.models.racing import Watch
 
 _CALIBRATION_FOLDS = 3
 
@@ -73,7 +74,7 @@ class Learner(BaseEstimator):  # type: ignore[misc]
         with _quietly():
             response = np.asarray(getattr(self.estimator_, method)(inputs))
         if self.classes is None:
-            return response.astype(float).ravel() * self.spread_ + self.centre_
+            return np.asarray(response.astype(float).ravel() * self.spread_ + self.centre_)
         if method == "predict":
             return response.ravel().astype(np.intp)
         if len(self.seen_) == len(self.classes):

@@ -5,7 +5,7 @@ weights share one buffer, so Adam is a dozen array operations a batch. The opera
 random draws are scikit-learn's, so the fitted estimator is the one that its own `fit` gives.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,9 +14,7 @@ from scipy.special import expit
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from psoengine.models.arrays import Array
-
-Watch = Callable[[int, int], None]
-"""Called with the steps done and the steps planned, while the estimator can predict. May raise."""
+from psoengine.models.racing import Watch
 
 
 def is_perceptron(estimator: object) -> bool:

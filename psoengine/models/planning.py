@@ -26,7 +26,7 @@ def plan_study(study: "StudySpec", table: Path | None, metrics: Collection[str])
     assert isinstance(spec, ModelSpec)
     _check_directions(study)
     problem, strengths = decide(load_table(spec, table), spec, spec.cv, study.seed)
-    given = study.space and {name: each.model_dump(exclude_unset=True) for name, each in study.space.items()}
+    given = {name: each.model_dump(exclude_unset=True) for name, each in (study.space or {}).items()}
     estimator, definitions = settle_space(spec, given, problem)
 
     constraints, masks = list(study.constraints), []

@@ -6,11 +6,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
+Watch = Callable[[int, int], None]
+"""Called with a fit's steps done and steps planned, while it can predict. May raise `Hopeless`."""
+
 _PACEMAKERS = 5
 _DEVIATIONS = 1.0
 _LEAST_NOISE = 0.2
 _LONE_NOISE = 0.5
 _LOOKS = 12
+
+
+@dataclass(frozen=True)
+class Finish:
+    scores: list[float]
+    """Of the folds that were fitted in full."""
+    value: float
+    """The mean score, estimated if the trial was pruned."""
+    pruned: bool
+    share: float
+    """How much of a whole evaluation's work was done."""
 
 
 class Race:
@@ -26,22 +40,30 @@ class Race:
             return
         self._best = float(scores[0].mean())
         scores -= scores.mean(axis=1, keepdims=True)
-        self._ease = scores.mean(axis=0)
-        spread = math.sqrt(float(np.square(self._ease).sum()) / max(folds - 1, 1))
+        self.ease = scores.mean(axis=0)
+        """How far each fold's scores lie above a trial's mean."""
+        spread = math.sqrt(float(np.square(self.ease).sum()) / max(folds - 1, 1))
         freedom = (self.leaders - 1) * (folds - 1)
-        noise = math.sqrt(np.square(scores - self._ease).sum() / freedom) if freedom else _LONE_NOISE * spread
+        noise = math.sqrt(np.square(scores - self.ease).sum() / freedom) if freedom else _LONE_NOISE * spread
         # Leaders that are near copies agree better with each other than a different model would with them.
         self._noise = max(noise, _LEAST_NOISE * spread)
 
     def estimate(self, scores: Sequence[float]) -> float:
         """The mean that all folds would give."""
-        return float(np.mean(scores - self._ease[: len(scores)]))
+        return float(np.mean(scores - self.ease[: len(scores)]))
 
     def is_lost(self, scores: Sequence[float]) -> bool:
         if not self.leaders:
             return False
         variance = (1 / len(scores) - 1 / self.folds) * (1 + 1 / self.leaders)
         return self._best - self.estimate(scores) > _DEVIATIONS * self._noise * math.sqrt(variance)
+
+    def judge(self, scores: list[float]) -> Finish | None:
+        """None while the next fold is worth fitting."""
+        share = len(scores) / self.folds
+        if share == 1 or not math.isfinite(scores[-1]):
+            return Finish(scores, float(np.mean(scores)), False, share)
+        return Finish(scores, self.estimate(scores), True, share) if self.is_lost(scores) else None
 
 
 class Hopeless(Exception):
@@ -51,32 +73,17 @@ class Hopeless(Exception):
         self.score, self.share = score, share
 
 
-@dataclass(frozen=True)
-class Finish:
-    scores: list[float]
-    """Of the folds that were fitted in full."""
-    value: float
-    """The mean score, estimated if the trial was pruned."""
-    pruned: bool
-    share: float
-    """How much of a whole evaluation's work was done."""
-
-
 def run_race(score_fold: Callable[[int], float], race: Race) -> Finish:
-    """Score fold after fold until the race is lost, a score is not finite, or none is left."""
+    """Score fold after fold until the race is over."""
     scores: list[float] = []
-    for fold in range(race.folds):
+    while True:
         try:
-            scores.append(score_fold(fold))
+            scores.append(score_fold(len(scores)))
         except Hopeless as stop:
-            return Finish(
-                scores, race.estimate([*scores, stop.score]), True, (fold + stop.share) / race.folds
-            )
-        if not math.isfinite(scores[-1]):
-            return Finish(scores, math.nan, False, len(scores) / race.folds)
-        if len(scores) < race.folds and race.is_lost(scores):
-            return Finish(scores, race.estimate(scores), True, len(scores) / race.folds)
-    return Finish(scores, float(np.mean(scores)), False, 1.0)
+            share = (len(scores) + stop.share) / race.folds
+            return Finish(scores, race.estimate([*scores, stop.score]), True, share)
+        if finish := race.judge(scores):
+            return finish
 
 
 class Lookout:

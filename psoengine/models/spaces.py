@@ -21,9 +21,9 @@ def shape_of(problem: Problem) -> Shape:
     return Shape(rows, len(problem.decisions.features), problem.classes)
 
 
-def settle_space(spec: ModelSpec, given: Definitions | None, problem: Problem) -> tuple[str, Definitions]:
+def settle_space(spec: ModelSpec, given: Definitions, problem: Problem) -> tuple[str, Definitions]:
     """The estimator, which stays `auto` only if the space chooses it, and the whole space."""
-    space = dict(given or {})
+    space = dict(given)
     mask = {"type": "binary", "size": len(problem.decisions.features)}
     if spec.selects_features and space.pop(MASK, mask) != mask:
         raise InputError(f"feature selection defines it as {mask}; leave it out", f"space.{MASK}")

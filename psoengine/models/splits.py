@@ -26,7 +26,7 @@ class Splits:
 
 def row_keys(frame: pd.DataFrame, columns: Sequence[str], shuffle: bool = False) -> Array:
     """A number for each row, from 0, that equal rows share. `shuffle` first mixes each column on its own."""
-    hashes = np.zeros(len(frame), dtype=np.uint64)
+    hashes: Array = np.zeros(len(frame), dtype=np.uint64)
     generator = np.random.default_rng(0)
     for name in columns:
         column = pd.util.hash_pandas_object(frame[name], index=False).to_numpy()
@@ -53,7 +53,7 @@ def join_units(first: Array, second: Array) -> Array:
     offset = int(first.max()) + 1
     size = offset + int(second.max()) + 1
     links = coo_array((np.ones(len(first), dtype=bool), (first, second + offset)), shape=(size, size))
-    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
+    return np.asarray(pd.factorize(connected_components(links, directed=False)[1][first])[0])
 
 
 def stratified(y: Array, classes: bool, units: Array, folds: int, test_share: float, seed: int) -> Splits:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import pickle
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,8 @@ import numpy as np
 
 from psoengine.errors import InputError
 from psoengine.models import assessment
-from psoengine.models.folds import PreparedFolds
+from psoengine.models.boosting import Rehearsal
+from psoengine.models.folds import Attempt, PreparedFolds
 from psoengine.models.learner import Learner
 from psoengine.models.problem import Decisions, Problem, load_table
 from psoengine.models.racing import Lookout, Race, run_race
@@ -38,19 +38,21 @@ class ModelObjective(FittedObjective):
         race = Race(curves, self.problem.decisions.folds)
         learner = self._learner(recipe)
         seconds = 0.0
+        attempt: Attempt | Rehearsal
 
         def score_fold(number: int) -> float:
-            nonlocal seconds
+            nonlocal seconds, attempt
             fold = self._folds.get(recipe.style, number, recipe.features)
+            attempt = fold.attempt(learner)
 
             def score_now() -> float:
-                return scorer(fold.scored_y, learner.respond(fold.scored_inputs, scorer.methods))
+                return scorer(fold.scored_y, attempt.respond(scorer.methods))
 
             watch = Lookout(race, score_now) if number == 0 and race.leaders and scorer.is_smooth else None
             started = time.process_time()
             try:
                 self._seed_imported()
-                learner.fit_codes(fold.inputs, fold.y, watch)
+                attempt.fit(watch)
                 return score_now()
             finally:
                 seconds += time.process_time() - started
@@ -61,7 +63,7 @@ class ModelObjective(FittedObjective):
         metrics = {
             "score": finish.value,
             "fit_seconds": seconds / finish.share / race.folds,
-            "model_bytes": float(len(pickle.dumps(learner.estimator_, pickle.HIGHEST_PROTOCOL))),
+            "model_bytes": float(attempt.nbytes),
             "feature_count": float(len(recipe.features)),
         }
         return Outcome(finish.value, metrics, finish.scores, finish.pruned, seconds=seconds / finish.share)
