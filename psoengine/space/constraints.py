@@ -117,14 +117,16 @@ def parse_constraints(
         raise InputError(f"at most {MOST_CONSTRAINTS} are allowed, not {len(texts)}", "constraints")
     known: list[Rule] = []
     returned: list[Rule] = []
-    middle = space.columns(space.codes(np.full((1, space.dimensions), 0.5)))
+    probes = space.probes() if texts else np.empty((0, space.dimensions))
+    columns = space.columns(probes)
     for index, text in enumerate(texts):
         whole = Expression(text, field=f"constraints.{index}")
         others = whole.names - space.parameters.keys()
         whole.check_names({*space.parameters, "value", *(others if metrics is None else metrics)})
-        sample = middle | {name: np.ones(1) for name in others}
-        if whole.evaluate_many(sample, 1).dtype != bool:
+        sample = columns | {name: np.ones(len(probes)) for name in others}
+        if whole.evaluate_many(sample, len(probes)).dtype != bool:
             raise InputError(f"{text!r} must be a comparison, such as 'a + b <= 5'", whole.field)
+        sample = {name: sample[name][:1] for name in whole.names}
         comparisons = whole.comparisons()
         if comparisons and all(operator in ("<", "<=", ">", ">=", "==") for _, operator, _ in comparisons):
             rules = [Rule(whole, comparison, sample) for comparison in comparisons]

@@ -37,7 +37,8 @@ class Space:
         self._filler = np.hstack([each.codes(np.full((1, each.width), 0.5)) for each in members])
         self.conditions = self._parse_conditions()
         """By parameter, each after those that it depends on."""
-        self.codes(np.full((1, self.dimensions), 0.5))  # a condition that cannot be evaluated fails now
+        if self.conditions:
+            self.probes()
 
     def _parse_conditions(self) -> dict[str, Expression]:
         conditions = {}
@@ -162,6 +163,14 @@ class Space:
         """A Latin hypercube: along each axis, one point in each of `count` equal slices."""
         slices = rng.permuted(np.tile(np.arange(count), (self.dimensions, 1)), axis=1).T
         return self.scatter((slices + rng.random((count, self.dimensions))) / count)
+
+    def probes(self) -> Floats:
+        """Codes from all over the space, on which to try an expression before a study depends on it."""
+        count = int(np.clip(self.levels[self.unordered].max(initial=0), 16, 256))
+        positions = self.latin_positions(count, np.random.default_rng(0))
+        # Evenly spaced, and so in every choice at least once.
+        positions[:, self.unordered] = (np.floor(positions[:, self.unordered] * count) + 0.5) / count
+        return self.codes(np.vstack([positions, np.zeros(self.dimensions), np.ones(self.dimensions)]))
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> list[Params]:
         """Random points."""

@@ -58,3 +58,9 @@ def test_validation_gives_the_types_of_a_trial_and_drops_inactive_values():
 def test_a_point_outside_the_space_is_refused(params, message):
     with pytest.raises(InputError, match=message):
         Space(NESTED).validate(params)
+
+
+def test_a_condition_that_fails_for_one_choice_is_refused_at_once():
+    share = {"type": "categorical", "choices": [0.1, 0.2, 0.3, 0.4, 0.5, "sqrt", 0.9]}
+    with pytest.raises(InputError, match=r"space\.x\.when"):
+        Space({"share": share, "x": {"type": "binary", "when": "2 * share > 0.5"}})
