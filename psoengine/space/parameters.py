@@ -10,7 +10,7 @@ import math
 import reprlib
 from abc import ABC, abstractmethod
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,11 +27,22 @@ from psoengine.spec.space import (
 )
 
 
+class Linear(NamedTuple):
+    """A code is `low + step * (position * reach)`, at most `high`. On a grid the bracket is rounded down."""
+
+    low: float
+    high: float
+    step: float
+    reach: float
+
+
 class Parameter(ABC):
     """Owns the columns `span` of a position. Arrays have one row a point and `width` columns."""
 
     levels: float = math.inf
     """How many values one column can take."""
+    linear: Linear | None = None
+    """Set where `codes` is that simple, so that a space can convert all such parameters in one step."""
 
     def __init__(self, name: str, spec: ParameterSpec, offset: int) -> None:
         self.name = name
@@ -108,6 +119,8 @@ class Continuous(Parameter):
         self._extent = last - self._first
         if spec.low == spec.high:
             self.levels = 1
+        if not spec.log:
+            self.linear = Linear(spec.low, spec.high, 1, self._extent)
 
     def codes(self, positions: Floats) -> Floats:
         codes = positions * self._extent + self._first
@@ -141,6 +154,8 @@ class Grid(Parameter):
         if self.log:
             self._first = math.log(max(self.low - self.step / 2, self.low / 2))
             self._extent = math.log(self.high + self.step / 2) - self._first
+        elif self._decimals <= 0:
+            self.linear = Linear(self.low, self.high, self.step, self.levels)
 
     def _at(self, index: Floats) -> Floats:
         codes = self.low + index * self.step
@@ -181,6 +196,7 @@ class Choice(Parameter):
         super().__init__(name, spec, offset)
         self.choices: list[Any] = [False, True] if isinstance(spec, BinarySpec) else list(spec.choices)
         self.levels = len(self.choices)
+        self.linear = Linear(0, self.levels - 1, 1, self.levels)
         self._index = {choice_key(choice): index for index, choice in enumerate(self.choices)}
         kinds = {type(choice) for choice in self.choices}
         self._mutable = bool(kinds & {list, dict})

@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from psoengine.errors import Fault, InputError
 from psoengine.space.arrays import Array, Floats, Mask
 from psoengine.space.expression import Expression
-from psoengine.space.parameters import Choice, Continuous, Parameter, build_parameter
+from psoengine.space.parameters import Choice, Parameter, build_parameter
 from psoengine.spec.base import Params
 from psoengine.spec.space import parse_space
 
@@ -33,7 +34,7 @@ class Space:
         """The columns of categoricals and binaries."""
         self.size = math.prod(parameter.count for parameter in members)
         """The number of points, or more than that where there are conditions."""
-        self._box = _plain_box(members)
+        self._gridded = np.isfinite(self.levels) if np.isfinite(self.levels).any() else None
         self._filler = np.hstack([each.codes(np.full((1, each.width), 0.5)) for each in members])
         self.conditions = self._parse_conditions()
         """By parameter, each after those that it depends on."""
@@ -55,17 +56,30 @@ class Space:
             raise InputError(rule, f"space.{cycle[0]}.when") from None
         return {name: conditions[name] for name in order if name in conditions}
 
+    @cached_property
+    def _linear(self) -> Floats:
+        """The fields of `Linear`, one row each, by column."""
+        table = np.zeros((4, self.dimensions))
+        for parameter in self.parameters.values():
+            table[:, parameter.span] = np.array(parameter.linear or [0] * 4, dtype=float)[:, None]
+        return table
+
+    @cached_property
+    def _curved(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters.values() if parameter.linear is None]
+
     def codes(self, positions: Floats) -> Floats:
         """What positions in the unit cube stand for."""
-        if self._box is not None:
-            low, high = self._box
-            codes = positions * (high - low)
-            codes += low
-            np.minimum(codes, high, out=codes)
-        else:
-            codes = np.empty_like(positions)
-            for parameter in self.parameters.values():
-                codes[:, parameter.span] = parameter.codes(positions[:, parameter.span])
+        if len(self.parameters) == len(self._curved) == 1:
+            return self._curved[0].codes(positions)
+        low, high, step, reach = self._linear
+        codes: Floats = positions * reach
+        if self._gridded is not None:
+            codes = np.where(self._gridded, np.floor(codes) * step, codes)
+        codes += low
+        np.minimum(codes, high, out=codes)
+        for parameter in self._curved:
+            codes[:, parameter.span] = parameter.codes(positions[:, parameter.span])
         return self._blank_inactive(codes)
 
     def _blank_inactive(self, codes: Floats) -> Floats:
@@ -84,9 +98,6 @@ class Space:
 
     def positions(self, codes: Floats) -> Floats:
         """The one position that stands for each point. Inactive parameters take their middle value."""
-        if self._box is not None:
-            low, high = self._box
-            return (self._filled(codes) - low) / (high - low)
         codes = self._filled(codes)
         positions = np.empty_like(codes)
         for parameter in self.parameters.values():
@@ -191,15 +202,6 @@ class Space:
             grown[:, parameter.span] = np.tile(options, (int(present.sum()), 1))
             codes = np.vstack([codes[~present], grown])
         return self._blank_inactive(codes)
-
-
-def _plain_box(parameters: list[Parameter]) -> tuple[Floats, Floats] | None:
-    """The bounds by column, if all parameters are linear floats: such a space converts in one step."""
-    plain = [each for each in parameters if isinstance(each, Continuous) and not each.log and each.levels > 1]
-    if len(plain) < len(parameters):
-        return None
-    widths = [each.width for each in plain]
-    return np.repeat([each.low for each in plain], widths), np.repeat([each.high for each in plain], widths)
 
 
 def fingerprints(codes: Floats) -> list[int]:
