@@ -17,6 +17,7 @@ MOST_DIMENSIONS = 120
 _MOST_POINTS = 1_000
 _FIRST_DEVIATION = 0.25
 _SHRINKS_AT = 0.8
+_LAST_DEVIATION = 0.012
 
 
 class _Rates:
@@ -112,4 +113,7 @@ class Cloud(RelaxedTeam):
             self.settled = True
             return
         spreads = np.sqrt(variances)
+        # On rugged ground the cloud would hover for ever, so its size has a ceiling that falls.
+        ceiling = _FIRST_DEVIATION * (_LAST_DEVIATION / _FIRST_DEVIATION) ** (self.progress / _SHRINKS_AT)
+        self.deviation = min(self.deviation, ceiling / math.exp(np.log(spreads).mean()))
         self.root, self.inverse_root = (axes * spreads) @ axes.T, (axes / spreads) @ axes.T

@@ -7,6 +7,7 @@ they give. With constraints this is sequential quadratic programming, with Powel
 import numpy as np
 
 from psoengine.space.arrays import Floats
+from psoengine.swarm.large.herd import Herd
 from psoengine.swarm.large.quadratic import limited_step
 from psoengine.swarm.large.team import FIRST, Results, Team, moves_to
 from psoengine.swarm.strategy import Moves
@@ -17,7 +18,10 @@ _WIDEST_PROBE, _NARROWEST_PROBE = 1e-8, 1e-14
 _FIRST_STEP = 0.02
 _MARGIN = 1e-11  # how far inside an inequality to aim, in the unit cube
 _ROUND_COST = 25  # planning a round takes about as long as this many cheap trials
-_LEADING_DISCOUNT = 0.2
+# A descent is worth most when it runs to its end at once, so it does not take turns. It may start while all
+# descents have cost less than these shares of the trials so far, and go on within a share of the whole span.
+_FROM_PBEST, _FROM_GBEST, _GOING_ON = 0.03, 0.1, 0.3
+_LAST_POLISH = 40  # iterations kept for the end, whatever has been spent
 _IDLE, _SLOPES, _LINE = range(3)
 
 
@@ -27,19 +31,24 @@ class Descent(Team):
     def prepare(self) -> None:
         problem = self._problem
         self._equalities = np.concatenate([problem.returned.equalities, problem.region.known.equalities])
-        self.stage, self.gbest_seen, self.leading = _IDLE, 0, False
+        self.stage, self.gbest_seen, self.spent = _IDLE, 0, 0
 
-    @property
-    def idle(self) -> bool:
-        return self.stage == _IDLE
+    def seek_start(self, herd: Herd) -> None:
+        """If idle and within its share, start from a gbest that it has not seen, or else from a pbest."""
+        if self.stage != _IDLE:
+            return
+        gbest, age = self._gbest, self._problem.spent - self.born
+        iteration = min(len(self._columns.continuous), _MOST_AXES) + _ROUND_COST
+        ending = self.span - age < min(_LAST_POLISH * iteration, self.span / 20)
+        if gbest.changes > self.gbest_seen and (self.spent <= _FROM_GBEST * age or ending):
+            self.gbest_seen = gbest.changes
+            self.begin(gbest.position[0], float(gbest.value[0]), gbest.residuals[0])
+        elif self.spent < _FROM_PBEST * age and len(rows := np.flatnonzero(np.isfinite(herd.values))):
+            row = self._rng.choice(rows)
+            self.begin(herd.pbests[row], float(herd.values[row]), herd.residuals[row])
 
-    @property
-    def behind_gbest(self) -> bool:
-        """Whether another team has improved on gbest since a descent last saw to it."""
-        return self._gbest.changes > self.gbest_seen
-
-    def begin(self, position: Floats, value: float, residuals: Floats, leading: bool) -> None:
-        """Start from a point that has a result. `leading` says that it is gbest."""
+    def begin(self, position: Floats, value: float, residuals: Floats) -> None:
+        """Start from a point that has a result."""
         self.axes = self._columns.continuous
         if len(self.axes) > _MOST_AXES:
             self.axes = np.sort(self._rng.choice(self.axes, _MOST_AXES, replace=False))
@@ -48,15 +57,14 @@ class Descent(Team):
         self.inverse_hessian = np.eye(len(self.axes))
         self.prices = np.zeros(len(self.residuals))
         self.probe, self.iterations, self.strikes = _WIDEST_PROBE, 0, 0
-        self.stage, self.leading = _SLOPES, leading
-        if leading:
-            self.gbest_seen = self._gbest.changes
+        self.stage = _SLOPES
+        self.spent_before = self.spent
 
     def cost(self, moves: Moves) -> float:
-        return max(len(moves.positions), _ROUND_COST) * (_LEADING_DISCOUNT if self.leading else 1)
+        return 0.0
 
     def plan(self) -> Moves | None:
-        if self.idle:
+        if self.stage == _IDLE:
             return None
         here = self.position[self.axes]
         count = len(here) if self.stage == _SLOPES else len(_LENGTHS)
@@ -65,6 +73,7 @@ class Descent(Team):
             positions[rows, self.axes] += np.where(here < 0.5, self.probe, -self.probe)
         else:
             positions[:, self.axes] = (here + _LENGTHS[:, None] * self.direction).clip(0, 1)
+        self.spent += max(count, _ROUND_COST)
         return moves_to(positions, None, rows)
 
     def learn(self, results: Results) -> None:
@@ -75,8 +84,10 @@ class Descent(Team):
                 self.stage = _LINE if going else _IDLE
             else:
                 self.stage = self._advance(results, residuals)
-        if self.leading and self.value <= self._gbest.value[0]:
-            self.gbest_seen = self._gbest.changes
+        if (results.values == self._gbest.value[0]).any():
+            self.gbest_seen = self._gbest.changes  # its own find needs no second descent
+        if self.spent - self.spent_before > _GOING_ON * self.span:
+            self.stage = _IDLE
 
     def _with_known(self, positions: Floats, residuals: Floats) -> Floats:
         known = self._problem.region.known
@@ -101,6 +112,7 @@ class Descent(Team):
             change = slopes - self.slopes
             self._learn_curvature(change[:, 0] + change[:, 1:] @ self.multipliers)
         else:
+            self.inverse_hessian = np.eye(len(self.axes))
             self.inverse_hessian *= _FIRST_STEP / (np.linalg.norm(slopes[:, 0]) or 1.0)
         self.slopes: Floats = slopes
         return True
@@ -149,6 +161,19 @@ class Descent(Team):
         excess = np.where(self._equalities, np.abs(residuals) - tolerance, residuals)
         return np.asarray(values + np.maximum(excess, 0) @ self.prices)
 
+    def _retry(self) -> int:
+        """No length helped. Try shorter steps, then finer differences if rounding leaves room for them."""
+        self.strikes += 1
+        if self.strikes % 2:
+            self.direction = self.direction * (_LENGTHS[-1] / 10)
+            return _LINE
+        self.probe /= 100
+        rise = self.probe * np.abs(self.slopes[:, 0]).max()
+        if self.strikes > 4 or self.probe < _NARROWEST_PROBE or rise < 1e-13 * abs(self.value):
+            return _IDLE
+        self.iterations = 0
+        return _SLOPES
+
     def _advance(self, results: Results, residuals: Floats) -> int:
         """Move to the best point on the line, and give the next stage."""
         merits, merit = results.values, self.value
@@ -157,17 +182,14 @@ class Descent(Team):
         row = int(merits.argmin())
         gain = merit - merits[row]
         if not gain > 1e-15 * abs(merit):
-            self.strikes += 2
-            self.direction = self.direction * (_LENGTHS[-1] / 10)
-            return _LINE if self.strikes < 4 else _IDLE
+            return self._retry()
         self.step: Floats = (results.positions[row] - self.position)[self.axes]
         self.position, self.value = results.positions[row].copy(), float(results.values[row])
         self.residuals = residuals[row].copy()
-        self.probe = min(max(1e-4 * float(np.abs(self.step).max()), _NARROWEST_PROBE), _WIDEST_PROBE)
+        self.probe = min(max(1e-3 * float(np.abs(self.step).max()), _NARROWEST_PROBE), _WIDEST_PROBE)
         self.iterations += 1
         gbest = self._gbest
         lag = merits[row] - gbest.value[0] if self._problem.returned.violation(gbest.residuals)[0] == 0 else 0
-        self.leading = bool(lag <= 0)
         # Give up on a point that would take too long to catch up with gbest.
         self.strikes = self.strikes + 1 if 100 * gain < lag or gain < 1e-12 * abs(merit) else 0
         subset_done = len(self.axes) < len(self._columns.continuous) and self.iterations >= 8

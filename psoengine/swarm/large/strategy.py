@@ -54,7 +54,7 @@ def _shares(columns: Columns, dimensions: int) -> dict[type[Team], float]:
     elif dimensions <= cloud.MOST_DIMENSIONS:
         shares[cloud.Cloud] = 0.45
     if len(columns.continuous):
-        shares[Descent] = 0.05
+        shares[Descent] = 0.1
     return {team: share / sum(shares.values()) for team, share in shares.items()}
 
 
@@ -104,8 +104,8 @@ class LargeSwarm(Strategy):
             post.deliver()
             if post.team.settled or post.team.progress >= 1:
                 self._renew(post)
-            if isinstance(post.team, Descent) and post.team.idle:
-                self._begin_descent(post.team)
+            if isinstance(post.team, Descent):
+                post.team.seek_start(self._herd)
             if (moves := post.team.plan()) is not None:
                 moves.notes[:, TEAM], moves.notes[:, LIFE] = number, post.life
                 post.clock += post.team.cost(moves) / post.share
@@ -117,14 +117,6 @@ class LargeSwarm(Strategy):
         post.life, post.flying = post.life + 1, 0
         post.team = self._recruit(type(post.team), post.share, self._span(post.life))
         self.restarts += post is self._posts[0]
-
-    def _begin_descent(self, descent: Descent) -> None:
-        gbest, herd = self._gbest, self._herd
-        if descent.behind_gbest:
-            descent.begin(gbest.position[0], float(gbest.value[0]), gbest.residuals[0], leading=True)
-        elif len(rows := np.flatnonzero(np.isfinite(herd.values))):
-            row = self.problem.rng.choice(rows)
-            descent.begin(herd.pbests[row], float(herd.values[row]), herd.residuals[row], leading=False)
 
     def observe(self, moves: Moves, scores: Scores) -> None:
         results = Results(*moves, np.where(scores.pruned, np.inf, scores.objectives[:, 0]), scores.residuals)

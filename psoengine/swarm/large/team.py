@@ -10,9 +10,9 @@ from psoengine.space.arrays import Array, Floats, Ints
 from psoengine.swarm.large.columns import Columns
 from psoengine.swarm.strategy import NO_PARTICLE, Moves, Problem
 
-TEAM, LIFE, FIRST, SECOND = range(4)
-"""The columns of a move's notes. The last two are the team's own."""
-NOTE_WIDTH = 4
+TEAM, LIFE, FIRST, SECOND, THIRD = range(5)
+"""The columns of a move's notes. The last three are the team's own."""
+NOTE_WIDTH = 5
 
 
 class Results(NamedTuple):
