@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from psoengine.objectives import model
-from psoengine.objectives.base import Context, Leader, Permissions, Setup
+from psoengine.objectives.base import Context, Leader, Outcome, Permissions, Setup
 from psoengine.spec.base import parse
 from psoengine.spec.study import StudySpec
 from psoengine.swarm import Swarm
@@ -68,7 +68,10 @@ class Run:
             weigh_cost=not study.reproducible,
         )
         while trial := swarm.ask():
-            outcome = self.objective.evaluate(trial.params, Context(trial.number, leaders=self.leaders))
+            try:
+                outcome = self.objective.evaluate(trial.params, Context(trial.number, leaders=self.leaders))
+            except ValueError as error:
+                outcome = Outcome(error=str(error))
             if (spent := time.process_time() - started) > seconds:
                 break
             verdict = swarm.tell(
@@ -79,6 +82,9 @@ class Run:
                 leader = Leader(trial.number, trial.params, outcome.value, outcome.curve)
                 self.leaders = sorted([*self.leaders, leader], key=lambda each: -each.value)[:8]
         return self
+
+    def conclude(self, model_file):
+        return self.objective.conclude(self.leaders, Path(model_file))
 
     def describe(self, params):
         return model.describe(self.study.objective, self.plan.details, params)

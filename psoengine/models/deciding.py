@@ -186,8 +186,12 @@ def _check_splits(problem: Problem) -> None:
         count = int(parts.units.max()) + 1
         what = f"groups of {decided.group!r}" if decided.group else "distinct rows"
         ordered = f" in the order of {decided.time!r}" if decided.time else ""
-        rule = f"{count:,} {what} are too few for {decided.folds} folds and held-out rows{ordered}"
-        raise InputError(rule + (f"; {_rarest(problem)}" if problem.classes else ""), "objective.cv")
+        wanted = [f"{decided.folds} folds"] * bool(decided.folds) + ["a held-out share"] * bool(
+            decided.test_size
+        )
+        rule = f"{count:,} {what} are too few for {' and '.join(wanted)}{ordered}"
+        field = "objective.cv" if decided.folds else "objective.test_size"
+        raise InputError(rule + (f"; {_rarest(problem)}" if problem.classes else ""), field)
     if not problem.classes:
         return
     checked = np.concatenate([scored for _, scored in parts.folds] or [parts.search])

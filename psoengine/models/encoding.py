@@ -131,7 +131,7 @@ def _parts(frame: pd.DataFrame, name: str, kind: str, rows: Any) -> Iterator[Any
     else:
         dates = pd.DatetimeIndex(column.array[rows])
         days = (dates - pd.Timestamp(0, tz=dates.tz)) / pd.Timedelta(days=1)
-        for part in (days, dates.month, dates.dayofweek, dates.hour):
+        for part in (days, dates.month, dates.day_of_week, dates.hour):
             yield part.to_numpy(dtype=float, na_value=np.nan)
 
 

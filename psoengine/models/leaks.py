@@ -22,15 +22,16 @@ def strengths(
     """For each feature, from 0 (chance) to 1: cross-validated R², or balanced accuracy above chance."""
     rows = rows[:: len(rows) // _SAMPLE + 1]
     y, part = y[rows], np.random.default_rng(0).integers(_PARTS, size=int(units.max()) + 1)[units[rows]]
-    found = {}
+    found, ranks = {}, pd.Series(y).rank()
     for name, kind in features.items():
         column = frame[name].iloc[rows]
         bins = _bins(column, kind)
         strength = _by_class(bins, y, classes, part) if classes else _by_mean(bins, y, part)
         if kind == "number" and not classes and column.notna().all() and column.nunique() > 1:
-            # Bins blur a long tail that a line follows.
+            # Bins blur a long tail that a line, or the order of the values, follows.
             with np.errstate(all="ignore"):
-                strength = np.fmax(strength, np.corrcoef(column.to_numpy(dtype=float), y)[0, 1] ** 2)
+                line = np.corrcoef(column.to_numpy(dtype=float), y)[0, 1]
+                strength = np.nanmax([strength, line**2, np.corrcoef(column.rank(), ranks)[0, 1] ** 2])
         found[name] = float(np.clip(np.nan_to_num(strength), 0, 1))
     return found
 
