@@ -15,7 +15,9 @@ from psoengine.space.parameters import Parameter
 from psoengine.spec.base import parse
 from psoengine.spec.space import FloatSpec, plain
 from psoengine.swarm import Result, Swarm
+from psoengine.swarm.flight import Batch
 from psoengine.swarm.results import read_results
+from psoengine.swarm.strategy import Scores
 
 Bounds = Sequence[Sequence[float]] | Array
 
@@ -74,7 +76,13 @@ def minimize(
         start = [{"x": point} for point in start]
         repair = partial(_repair_array, repair) if callable(repair) else repair
     swarm = Swarm(searched, budget, seed, "minimize", constraints, start, settings=settings, repair=repair)
-    error = (_run_on_arrays if vectorized else _run_on_points)(f, swarm, as_array)
+    error = None
+    if not vectorized:
+        error = _run_on_points(f, swarm, as_array)
+    elif constraints or start or repair or swarm.needs_history:
+        _run_on_arrays(f, swarm, as_array)
+    else:
+        _run_unchecked(f, swarm, as_array)
     best, count, message = swarm.best, swarm.search.problem.spent, swarm.stop_detail or ""
     if best is None:
         cause = f"No trial was completed and feasible{f'; the last error: {error}' if error else ''}."
@@ -100,14 +108,47 @@ def _run_on_arrays(f: Callable[[Any], Any], swarm: Swarm, as_array: bool) -> Non
     search = swarm.search
     while batch := search.propose(search.strategy.appetite):
         codes = batch.codes.copy()  # the function may change its argument
-        returned = f(codes if as_array else swarm.space.columns(codes))
-        named = returned if isinstance(returned, Mapping) else {"value": returned}
-        values = _column(named.get("value"), "value", len(codes))
-        if values.size != len(codes):
-            raise InputError(f"must return one value a point, not an array of shape {values.shape}", "f")
-        metrics = {name: _column(each, name, len(codes)) for name, each in named.items() if name != "value"}
-        scores = search.score(batch.codes, values, metrics)
-        search.observe(batch, scores, partial(_row, metrics))
+        values, metrics = _read(f(codes if as_array else swarm.space.columns(codes)), len(codes))
+        search.observe(batch, search.score(batch.codes, values, metrics), partial(_row, metrics))
+
+
+def _run_unchecked(f: Callable[[Any], Any], swarm: Swarm, as_array: bool) -> None:
+    """The same trials as `_run_on_arrays` where any point may be tried, without its work on each batch."""
+    search, space = swarm.search, swarm.space
+    problem, strategy, appetite = search.problem, search.strategy, search.strategy.appetite
+    residuals, pruned, seconds = np.empty((appetite, 0)), np.zeros(appetite, bool), np.full(appetite, np.nan)
+    least, leader = np.inf, None
+    while left := problem.budget - problem.spent:
+        moves = strategy.propose(min(appetite, left))
+        if not (count := len(moves.positions)):
+            break
+        codes = space.codes(moves.positions)
+        values, metrics = _read(f(codes if as_array else space.columns(codes)), count)
+        row = int(values.argmin())
+        if not values[row] > -np.inf:  # `argmin` finds a NaN first
+            values[~np.isfinite(values)] = np.inf
+            row = int(values.argmin())
+        if values[row] < least:
+            least, leader = values[row], (problem.spent + row, moves, row, metrics)
+        problem.spent += count
+        strategy.observe(moves, Scores(values[:, None], residuals[:count], pruned[:count], seconds[:count]))
+    if leader is not None:
+        number, moves, row, metrics = leader
+        moves = moves.take(slice(row, row + 1))
+        batch = Batch(np.array([number]), moves, space.codes(moves.positions))
+        search.leaders.offer(batch, np.array([[least]]), np.ones(1, bool), lambda _: _row(metrics, row))
+
+
+def _read(returned: Any, count: int) -> tuple[Floats, dict[str, Floats]]:
+    """The values and the other metrics that a vectorised function gave for `count` points."""
+    metrics = {}
+    if not isinstance(returned, np.ndarray) and isinstance(returned, Mapping):
+        metrics = {name: _column(each, name, count) for name, each in returned.items() if name != "value"}
+        returned = returned.get("value")
+    values = _column(returned, "value", count)
+    if values.size != count:
+        raise InputError(f"must return one value a point, not an array of shape {values.shape}", "f")
+    return values.ravel(), metrics
 
 
 def _row(metrics: Mapping[str, Floats], row: int) -> dict[str, Any]:
@@ -134,14 +175,19 @@ class _Coordinates(Parameter):
         super().__init__(like.name, like.spec, 0)
         self._low, self._high = bounds.T.copy()
         self._extent = self._high - self._low
+        # A number is applied twice as fast as a row, so equal bounds are kept as numbers.
+        columns = 0 if (bounds == bounds[0]).all() else slice(None)
+        self._scale = self._extent[columns], self._low[columns], self._high[columns]
 
     def codes(self, positions: Floats) -> Floats:
-        codes = positions * self._extent
-        codes += self._low
-        return np.minimum(codes, self._high, out=codes)
+        extent, low, high = self._scale
+        codes: Floats = positions * extent
+        codes += low
+        np.minimum(codes, high, out=codes)
+        return codes
 
     def positions(self, codes: Floats) -> Floats:
-        return (codes - self._low) / np.where(self._extent > 0, self._extent, 1)
+        return np.asarray((codes - self._low) / np.where(self._extent > 0, self._extent, 1))
 
     def _item_code(self, item: Any) -> float:
         if isinstance(item, bool) or not isinstance(item, int | float):
@@ -155,7 +201,7 @@ class _Coordinates(Parameter):
         return codes
 
     def every_code(self) -> Floats:
-        return self._low[None]  # asked for only when no coordinate can vary
+        return np.array([self._low])  # asked for only when no coordinate can vary
 
 
 class _Box(Space):
@@ -177,3 +223,6 @@ class _Box(Space):
         coordinates.levels = self.parameters["x"].levels
         self.parameters["x"], self._box = coordinates, None
         self._filler = coordinates.codes(np.full((1, len(pairs)), 0.5))
+
+    def codes(self, positions: Floats) -> Floats:
+        return self.parameters["x"].codes(positions)

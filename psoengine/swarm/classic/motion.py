@@ -8,22 +8,25 @@ _BINARY_SPEED_LIMIT = 4.0
 
 
 def limit_speed(velocities: Floats, limit: float) -> None:
-    np.minimum(velocities, limit, out=velocities)
-    np.maximum(velocities, -limit, out=velocities)
+    velocities.clip(-limit, limit, out=velocities)
+
+
+def _any_outside(positions: Floats) -> bool:
+    return positions.item(positions.argmin()) < 0 or positions.item(positions.argmax()) > 1
 
 
 def absorb(positions: Floats, velocities: Floats) -> None:
     """A coordinate that crosses a wall stops on it."""
-    outside = (positions < 0) | (positions > 1)
-    if outside.any():
-        positions.clip(0, 1, out=positions)
-        velocities[outside] = 0
+    if _any_outside(positions):
+        outside = ((positions < 0) | (positions > 1)).ravel().nonzero()[0]
+        velocities.put(outside, 0)
+        positions.put(outside, positions.take(outside) > 1)
 
 
 def bounce(positions: Floats, velocities: Floats) -> None:
     """A coordinate that crosses a wall is mirrored in it, and turns back. No step is longer than the cube."""
-    outside = (positions < 0) | (positions > 1)
-    if outside.any():
+    if _any_outside(positions):
+        outside = (positions < 0) | (positions > 1)
         positions[outside] = 1 - np.abs(1 - np.abs(positions[outside]))
         velocities[outside] *= -1
 
@@ -34,4 +37,4 @@ WALLS = {"absorb": absorb, "bounce": bounce}
 def sigmoid_bits(velocities: Floats, draws: Floats) -> Floats:
     """A bit is 1 with probability 1 / (1 + e^−v) (Kennedy and Eberhart 1997). |v| ≤ 4 keeps it alive."""
     limit_speed(velocities, _BINARY_SPEED_LIMIT)
-    return (draws < 1 / (1 + np.exp(-velocities))).astype(float)
+    return np.asarray(draws < 1 / (1 + np.exp(-velocities)), dtype=float)

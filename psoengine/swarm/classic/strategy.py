@@ -33,6 +33,8 @@ class ClassicSwarm(Strategy):
         self.guesses = np.empty((0, space.dimensions))
         self.turn = self.generation = self.flying = 0
         self._begin()
+        self._meet_walls = motion.WALLS[self._settings.walls]
+        self._fixed = self._coefficients() if self._settings.velocity in ("inertia", "constriction") else None
 
     def _begin(self) -> None:
         self.positions = placement.scattered(self.problem)
@@ -72,7 +74,9 @@ class ClassicSwarm(Strategy):
 
     def _launch(self, positions: Floats, particles: Ints) -> Moves:
         self.flying += len(particles)
-        return Moves(positions, particles, np.full((len(particles), 1), float(self.restarts)))
+        notes = np.empty((len(particles), 1))
+        notes.fill(self.restarts)
+        return Moves(positions, particles, notes)
 
     def _next_generation(self) -> bool:
         """False if the swarm must wait for results, or has stopped."""
@@ -90,7 +94,7 @@ class ClassicSwarm(Strategy):
             self.heard = 0
             if self.spread < settings.collapse_below:
                 self._meet_collapse()
-        if self.values.min() == np.inf and not self.placed:
+        if self.values[self.values.argmin()] == np.inf and not self.placed:
             # No result has succeeded yet, so there is nothing to fly to.
             self.positions, self.placed = self._fresh_positions(), True
         elif settings.updates == "synchronous" and not self.placed:
@@ -133,38 +137,40 @@ class ClassicSwarm(Strategy):
         violation, fitness = self.problem.rank(self.values, self.residuals)
         return np.lexsort((fitness, violation))
 
-    def _guides(self, particles: Ints) -> Ints:
+    def _guides(self, particles: Ints) -> Floats:
+        """The pbest that each follows; or gbest alone, as one row."""
         match self._settings.topology:
             case "gbest":
-                return topology.gbest(self._order())
+                best = self._order()[0] if self.residuals.size else self.values.argmin()
+                return self.pbests[best : best + 1]
             case "ring":
-                return topology.ring(self._order(), particles, self._settings.neighbours)
+                return self.pbests[topology.ring(self._order(), particles, self._settings.neighbours)]
             case "multi_swarm":
-                return topology.multi_swarm(self._order(), particles, self.memberships)
+                return self.pbests[topology.multi_swarm(self._order(), particles, self.memberships)]
 
     def _move(self, rows: slice) -> None:
         rng, here, bits = self.problem.rng, self.positions[rows], self._bits
-        if self.values.max() == np.inf:  # a particle with no pbest is not drawn back to where it failed
+        if self.values[self.values.argmax()] == np.inf:  # one with no pbest is not drawn to where it failed
             np.copyto(self.pbests, self.positions, where=np.isinf(self.values)[:, None])
-        pbests, guides = self.pbests[rows], self.pbests[self._guides(self._all[rows])]
-        by, draws = self._coefficients(), rng.random((2, *here.shape))
-        speeds = velocity.update(self.velocities[rows], here, pbests, guides, by, draws)
+        pbests, guides = self.pbests[rows], self._guides(self._all[rows])
+        by, draws = self._fixed or self._coefficients(), velocity.draw(rng, *here.shape)
+        speeds = self.velocities[rows]
         if len(bits):
             # The velocity is a bit's log-odds. Inertia would draw it to 0, where the bit is a coin toss.
-            ones = [(each[:, bits] >= 0.5).astype(float) for each in (here, pbests, guides)]
-            odds = velocity.update(
-                self.velocities[rows, bits], *ones, by._replace(inertia=1), draws[..., bits]
-            )
+            now, own, social = ((each[:, bits] >= 0.5).astype(float) for each in (here, pbests, guides))
+            odds = speeds[:, bits]
+            velocity.update(odds, now, own, social, by._replace(inertia=1), draws[..., bits])
+        velocity.update(speeds, here, pbests, guides, by, draws)
         motion.limit_speed(speeds, self._settings.speed_limit)
         here += speeds
-        motion.WALLS[self._settings.walls](here, speeds)
+        self._meet_walls(here, speeds)
         if len(bits):
             here[:, bits] = motion.sigmoid_bits(odds, rng.random(odds.shape))
             speeds[:, bits] = odds
-        self.velocities[rows] = speeds
 
     def observe(self, moves: Moves, scores: Scores) -> None:
-        values = np.where(scores.pruned, np.inf, scores.objectives[:, 0])
+        values = scores.objectives[:, 0].copy()
+        values[scores.pruned] = np.inf
         owners, count = moves.particles, len(values)
         if owners[0] < 0:
             for row in range(count):  # results from elsewhere compete for the worst pbest
@@ -185,11 +191,12 @@ class ClassicSwarm(Strategy):
         else:
             wins, keys = values < self.values[owners], (values, values)
         rows = wins.nonzero()[0]
-        if len(rows) > 1 and np.bincount(owners[rows]).max() > 1:
-            rows = rows[np.lexsort([key[rows] for key in keys])]
-            rows = rows[np.unique(owners[rows], return_index=True)[1]]
         slots = owners[rows]
-        self.pbests[slots], self.values[slots] = positions[rows], values[rows]
+        if np.count_nonzero(np.bincount(slots)) < len(slots):  # a particle has several: keep its best
+            rows = rows[np.lexsort([key[rows] for key in keys])]
+            slots, firsts = np.unique(owners[rows], return_index=True)
+            rows = rows[firsts]
+        self.pbests[slots], self.values[slots] = positions.take(rows, axis=0), values[rows]
         if residuals.size:
             self.residuals[slots] = residuals[rows]
 

@@ -1,13 +1,8 @@
-"""Whom each particle follows. `order` lists the particles from the best pbest to the worst."""
+"""Whom each particle follows, where that is not gbest. `order` lists the particles from the best pbest to the worst."""
 
 import numpy as np
 
 from psoengine.space.arrays import Ints
-
-
-def gbest(order: Ints) -> Ints:
-    """All follow the one best, so the result has one element."""
-    return order[:1]
 
 
 def ring(order: Ints, particles: Ints, neighbours: int) -> Ints:

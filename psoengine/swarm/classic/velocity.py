@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from psoengine.space.arrays import Floats
 from psoengine.spec.classic import ClassicSettings
 
@@ -13,18 +15,28 @@ class Coefficients(NamedTuple):
     c2: float
 
 
+DRAW_RANGE = 2**16
+"""A random factor is a whole number below this, over this. More bits would only cost time."""
+
+
+def draw(rng: np.random.Generator, rows: int, columns: int) -> Floats:
+    """r1 and r2 for each coordinate, times `DRAW_RANGE`."""
+    quarters = rng.bit_generator.random_raw((rows * columns + 1) // 2).view(np.uint16)
+    return quarters[: 2 * rows * columns].reshape(2, rows, columns).astype(float)
+
+
 def update(
     velocities: Floats, positions: Floats, pbests: Floats, guides: Floats, by: Coefficients, draws: Floats
-) -> Floats:
-    """v ← w·v + c1·r1·(pbest − x) + c2·r2·(guide − x), with r1 and r2 in `draws` (Shi and Eberhart 1998)."""
+) -> None:
+    """v ← w·v + c1·r1·(pbest − x) + c2·r2·(guide − x), in place (Shi and Eberhart 1998)."""
     own, social = pbests - positions, guides - positions
     own *= draws[0]
     social *= draws[1]
-    own *= by.c1
-    social *= by.c2
-    own += social
-    own += by.inertia * velocities
-    return own
+    own *= by.c1 / DRAW_RANGE
+    social *= by.c2 / DRAW_RANGE
+    velocities *= by.inertia
+    velocities += own
+    velocities += social
 
 
 def fixed(settings: ClassicSettings) -> Coefficients:

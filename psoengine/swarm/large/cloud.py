@@ -60,10 +60,10 @@ class Cloud(RelaxedTeam):
         self.rounds = self.flat_rounds = 0
 
     def plan(self) -> Moves:
-        size = self.size if self.progress < _SHRINKS_AT else max(self._least, self.size // 3)
+        size = self.size if self.progress < _SHRINKS_AT else max(self._least, self.size // 2)
         points = self._rng.standard_normal((size, len(self.centre))) @ (self.deviation * self.root.T)
         points += self.centre
-        return moves_to(points.clip(0, 1, out=points))
+        return moves_to(points.clip(0.0, 1.0, out=points))
 
     def learn(self, results: Results) -> None:
         self.measure_widths(results)
@@ -75,7 +75,7 @@ class Cloud(RelaxedTeam):
         )
         self.flat_rounds = self.flat_rounds + 1 if flat else 0
         if fitness[best] < np.inf:
-            self._update((results.positions[order] - self.centre) / self.deviation)
+            self._update((results.positions.take(order, axis=0) - self.centre) / self.deviation)
         self.settled |= self.flat_rounds >= 5
 
     def _update(self, steps: Floats) -> None:

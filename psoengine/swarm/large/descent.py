@@ -32,6 +32,8 @@ class Descent(Team):
         problem = self._problem
         self._equalities = np.concatenate([problem.returned.equalities, problem.region.known.equalities])
         self.stage, self.gbest_seen, self.spent = _IDLE, 0, 0
+        self.bottom = np.full(problem.space.dimensions, -1.0)
+        """The last gbest that a descent found. A start close to it needs only short steps."""
 
     def seek_start(self, herd: Herd) -> None:
         """If idle and within its share, start from a gbest that it has not seen, or else from a pbest."""
@@ -54,8 +56,8 @@ class Descent(Team):
             self.axes = np.sort(self._rng.choice(self.axes, _MOST_AXES, replace=False))
         self.position, self.value = position.copy(), value
         self.residuals = self._with_known(position[None], residuals[None])[0]
-        self.inverse_hessian = np.eye(len(self.axes))
         self.prices = np.zeros(len(self.residuals))
+        self.first_step = min(max(10 * float(np.linalg.norm(position - self.bottom)), 1e-9), _FIRST_STEP)
         self.probe, self.iterations, self.strikes = _WIDEST_PROBE, 0, 0
         self.stage = _SLOPES
         self.spent_before = self.spent
@@ -86,6 +88,7 @@ class Descent(Team):
                 self.stage = self._advance(results, residuals)
         if (results.values == self._gbest.value[0]).any():
             self.gbest_seen = self._gbest.changes  # its own find needs no second descent
+            self.bottom = self._gbest.position[0]
         if self.spent - self.spent_before > _GOING_ON * self.span:
             self.stage = _IDLE
 
@@ -112,8 +115,8 @@ class Descent(Team):
             change = slopes - self.slopes
             self._learn_curvature(change[:, 0] + change[:, 1:] @ self.multipliers)
         else:
-            self.inverse_hessian = np.eye(len(self.axes))
-            self.inverse_hessian *= _FIRST_STEP / (np.linalg.norm(slopes[:, 0]) or 1.0)
+            steepness = float(np.linalg.norm(slopes[:, 0])) or 1.0
+            self.inverse_hessian: Floats = np.eye(len(self.axes)) * (self.first_step / steepness)
         self.slopes: Floats = slopes
         return True
 
@@ -167,12 +170,15 @@ class Descent(Team):
         if self.strikes % 2:
             self.direction = self.direction * (_LENGTHS[-1] / 10)
             return _LINE
-        self.probe /= 100
-        rise = self.probe * np.abs(self.slopes[:, 0]).max()
-        if self.strikes > 4 or self.probe < _NARROWEST_PROBE or rise < 1e-13 * abs(self.value):
-            return _IDLE
+        self.first_step = min(100 * float(np.linalg.norm(self.direction)), _FIRST_STEP)
+        coarse, self.probe = self.probe, self._allowed_probe(self.probe / 1000)
         self.iterations = 0
-        return _SLOPES
+        return _SLOPES if self.strikes <= 4 and self.probe < coarse / 10 else _IDLE
+
+    def _allowed_probe(self, wanted: float) -> float:
+        """The objective must change by much more than its rounding."""
+        rounding = 1e-12 * abs(self.value) / (float(np.abs(self.slopes[:, 0]).max()) or 1.0)
+        return min(max(wanted, rounding, _NARROWEST_PROBE), _WIDEST_PROBE)
 
     def _advance(self, results: Results, residuals: Floats) -> int:
         """Move to the best point on the line, and give the next stage."""
@@ -186,7 +192,7 @@ class Descent(Team):
         self.step: Floats = (results.positions[row] - self.position)[self.axes]
         self.position, self.value = results.positions[row].copy(), float(results.values[row])
         self.residuals = residuals[row].copy()
-        self.probe = min(max(1e-3 * float(np.abs(self.step).max()), _NARROWEST_PROBE), _WIDEST_PROBE)
+        self.probe = self._allowed_probe(1e-3 * float(np.abs(self.step).max()))
         self.iterations += 1
         gbest = self._gbest
         lag = merits[row] - gbest.value[0] if self._problem.returned.violation(gbest.residuals)[0] == 0 else 0

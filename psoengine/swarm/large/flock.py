@@ -6,20 +6,20 @@ Sanderson 2009), with the memory and the shrinking population of L-SHADE (Tanabe
 
 import numpy as np
 
-from psoengine.space.arrays import Floats, Ints
+from psoengine.space.arrays import Floats, Ints, Mask
 from psoengine.swarm.large.herd import Herd
 from psoengine.swarm.large.steps import Steps
 from psoengine.swarm.large.team import FIRST, SECOND, Results, moves_to, pick
 from psoengine.swarm.strategy import Moves
 
-_LAST_SIZE, _MOST_PARTICLES = 16, 400
+_LAST_SIZE, _MOST_PARTICLES = 24, 400
 _MEMORY = 5
 _ELITE_SHARE = 0.15
 _VELOCITY_SHARE = 0.1
 _INERTIA, _PULL = 0.729, 1.494
 _DISCRETE_STEP_SHARE = 0.25
 _JOINS_GBEST_AT = 0.75  # before that it would only follow the other teams into their basin
-_SETTLED_SPREAD = 1e-13
+_SETTLED_GAP, _SETTLED_SPREAD = 1e-13, 1e-6
 
 
 class Flock(Herd):
@@ -30,6 +30,9 @@ class Flock(Herd):
         self.scales, self.rates = np.full(_MEMORY, 0.5), np.linspace(0.2, 0.9, _MEMORY)
         self.lessons = 0
         self.gbest_seen = 0
+        self._settled_spreads = np.maximum(
+            _SETTLED_SPREAD, 1 / self._problem.space.levels[self._columns.numeric]
+        )
         self._steps = Steps(self._problem.space, self._columns, self._rng, numeric=False)
 
     def plan(self) -> Moves:
@@ -41,12 +44,10 @@ class Flock(Herd):
         order = self.thin(np.lexsort((fitness, violation)))
         if not self.launched or self.values[order[0]] == np.inf:
             return self.launch()
-        best, middle = order[0], order[len(order) * 3 // 4]
-        if self.values[middle] - self.values[best] <= _SETTLED_SPREAD * abs(self.values[best]):
-            self.settled = bool(
-                np.ptp(self.pbests[order[: len(order) // 2]][:, self._columns.numeric], axis=0).max(initial=0)
-                < 1e-6
-            )
+        best, middle = self.values[order[0]], self.values[order[len(order) * 3 // 4]]
+        if abs(middle - best) <= _SETTLED_GAP * abs(best):
+            leaders = self.pbests[order[: len(order) // 2]][:, self._columns.numeric]
+            self.settled = bool((np.ptp(leaders, axis=0) < self._settled_spreads).all())
         return self._move(order)
 
     def _join_gbest(self) -> None:
@@ -58,40 +59,41 @@ class Flock(Herd):
 
     def _move(self, order: Ints) -> Moves:
         rng, pbests, size = self._rng, self.pbests, len(order)
-        draws = rng.random((8, size))
-        memory = pick(draws[0], _MEMORY)
-        scale = np.abs(self.scales[memory] + 0.1 * np.tan(np.pi * (draws[1] - 0.5))).clip(0.05, 1)
-        rate = (self.rates[memory] + 0.1 * rng.standard_normal(size)).clip(0, 1)
-        particles = np.arange(size)
-        elite = pbests[order[pick(draws[2], max(2, round(_ELITE_SHARE * size)))]]
-        one = pbests[(particles + 1 + pick(draws[3], size - 1)) % size]
-        other = np.concatenate([pbests, self.archive[:size]])[pick(draws[4], 2 * size)]
+        draws, particles, numeric = rng.random((8, size)), np.arange(size), self._columns.numeric
+        counts = [[_MEMORY], [max(2, round(_ELITE_SHARE * size))], [size - 1], [2 * size], [len(numeric)]]
+        memory, rank, offset, donor, axis = pick(draws[:5], np.array(counts))
+        scale = np.abs(self.scales[memory] + 0.1 * np.tan(np.pi * draws[5]))  # Cauchy
+        scale = np.minimum(np.maximum(scale, 0.05), 1)
+        rate = np.minimum(np.maximum(rng.normal(0, 0.1, size) + self.rates[memory], 0), 1)
+        elite = pbests.take(order[rank], axis=0)
+        one = pbests.take(particles + offset + 1, axis=0, mode="wrap")
+        other = np.concatenate([pbests, self.archive[:size]]).take(donor, axis=0)
         step = elite - pbests
         step += one
         step -= other
         step *= scale[:, None]
         crossed = rng.random(pbests.shape, dtype=np.float32) < rate.astype(np.float32)[:, None]
-        crossed[particles, self._columns.numeric[pick(draws[5], len(self._columns.numeric))]] = True
+        crossed[particles, numeric[axis]] = True
         step *= crossed
         fliers = (draws[6] < _VELOCITY_SHARE).nonzero()[0]
         pull = _PULL * rng.random((len(fliers), pbests.shape[1])) * (pbests[order[0]] - pbests[fliers])
         step[fliers], scale[fliers] = _INERTIA * self.velocities[fliers] + pull, 0
-        # A coordinate goes at most nine tenths of the way to a wall, so that particles do not pile up there.
         targets = pbests + step
-        outside = (targets < 0) | (targets > 1)
-        if outside.any():
-            targets = np.where(outside, (pbests + (targets > 1)) / 2, targets)
+        if targets.flat[targets.argmin()] < 0 or targets.flat[targets.argmax()] > 1:
+            # Half-way to the wall, so that particles do not pile up on it.
+            cells = ((targets < 0) | (targets > 1)).ravel().nonzero()[0]
+            targets.put(cells, (pbests.take(cells) + (targets.take(cells) > 1)) / 2)
         if len(self._columns.discrete):
             scale[self._move_discrete(targets, elite, crossed & (scale > draws[7])[:, None])] = 0
         return moves_to(targets, particles, scale, rate)
 
-    def _move_discrete(self, targets: Floats, elite: Floats, copied: np.ndarray) -> Ints:
+    def _move_discrete(self, targets: Floats, elite: Floats, copied: Mask) -> Ints:
         """Choices are copied from the elite. Some particles, which it returns, take one step instead."""
         columns, pbests = self._columns, self.pbests
         targets[:, columns.discrete] = pbests[:, columns.discrete]
         targets[:, columns.choices] = np.where(copied, elite, pbests)[:, columns.choices]
         draws = self._rng.random((4, len(pbests)))
-        rows = (draws[0] < _DISCRETE_STEP_SHARE).nonzero()[0]
+        rows: Ints = (draws[0] < _DISCRETE_STEP_SHARE).nonzero()[0]
         kinds, guides = pick(draws[1, rows], self._steps.count), pick(draws[2, rows], len(pbests))
         stepped = self._steps(pbests, rows, guides, kinds)
         # Half of them keep their numeric move, because a new choice may need new numbers.
@@ -114,7 +116,7 @@ class Flock(Herd):
             self._adapt(results.notes[rows, FIRST], results.notes[rows, SECOND], gains / largest)
 
     def replace(self, slots: Ints, positions: Floats) -> None:
-        self.archive[pick(self._rng.random(len(slots)), len(self.pbests))] = self.pbests[slots]
+        self.archive[pick(self._rng.random(len(slots)), len(self.pbests))] = self.pbests.take(slots, axis=0)
         super().replace(slots, positions)
 
     def _adapt(self, scales: Floats, rates: Floats, gains: Floats) -> None:

@@ -47,11 +47,12 @@ class Herd(RelaxedTeam):
         return order
 
     def keep(self, rows: Ints) -> None:
-        self.pbests, self.velocities = self.pbests[rows], self.velocities[rows]
+        self.pbests, self.velocities = self.pbests.take(rows, axis=0), self.velocities.take(rows, axis=0)
         self.values, self.residuals = self.values[rows], self.residuals[rows]
 
     def owners(self, results: Results) -> Ints:
-        return results.particles % len(self.values)
+        owners: Ints = results.particles % len(self.values)
+        return owners
 
     def settle_on(self, results: Results, owners: Ints, taken: Mask, keys: tuple[Floats, ...]) -> Ints:
         """Move each particle to the best result that it takes, by `np.lexsort(keys)`. Gives those rows."""
@@ -61,12 +62,12 @@ class Herd(RelaxedTeam):
         np.minimum.at(first, owners[rows], np.arange(len(rows)))
         slots = (first < len(rows)).nonzero()[0]
         rows = rows[first[slots]]
-        self.replace(slots, results.positions[rows])
+        self.replace(slots, results.positions.take(rows, axis=0))
         self.values[slots], self.residuals[slots] = results.values[rows], results.residuals[rows]
         return rows
 
     def replace(self, slots: Ints, positions: Floats) -> None:
-        self.velocities[slots] = positions - self.pbests[slots]
+        self.velocities[slots] = positions - self.pbests.take(slots, axis=0)
         self.pbests[slots] = positions
 
     def welcome(self, position: Floats, value: Floats, residuals: Floats) -> None:

@@ -46,7 +46,7 @@ def reorder(keys: Floats, rows: Ints, guides: Ints, kinds: Ints, rng: np.random.
 
     blends = (kinds == BLEND).nonzero()[0]
     moved[blends] = here[blends] + draws[4, blends, None] * (places[guides[blends]] - here[blends])
-    return (moved + 1) / (size + 1)
+    return np.asarray((moved + 1) / (size + 1))
 
 
 def _ends(

@@ -21,8 +21,7 @@ class RelaxedTeam(Team):
                 self.widths = np.maximum(np.median(misses, axis=0), self._problem.returned.tolerance)
 
     def rank(self, values: Floats, residuals: Floats) -> tuple[Floats, Floats]:
-        tightness = self.progress / _TIGHT_AT
-        if self.widths is None or tightness >= 1:
+        if self.widths is None or (tightness := self.progress / _TIGHT_AT) >= 1:
             return self._problem.rank(values, residuals)
         final = max(self._problem.returned.tolerance, _NARROWEST)
         return self._problem.rank(values, residuals, self.widths ** (1 - tightness) * final**tightness)

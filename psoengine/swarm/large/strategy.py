@@ -11,13 +11,14 @@ from psoengine.swarm.large.descent import Descent
 from psoengine.swarm.large.flock import Flock
 from psoengine.swarm.large.herd import Herd
 from psoengine.swarm.large.probes import Probes
-from psoengine.swarm.large.team import LIFE, NOTE_WIDTH, TEAM, Point, Results, Team
+from psoengine.swarm.large.team import NOTE_WIDTH, TAG, Point, Results, Team
 from psoengine.swarm.large.walkers import Walkers
 from psoengine.swarm.strategy import Moves, Particles, Problem, Scores, Strategy
 
 _FIRST_LIFE = 2_500  # trials for each dimension
 _APPETITE = 200
 _MOST_UNREAD = 1_000
+_TAGS_A_LIFE = 8
 _GIVEN = 0  # in place of a team's number: a start point, or a result from elsewhere
 
 
@@ -71,7 +72,7 @@ class LargeSwarm(Strategy):
             _Post(self._recruit(kind, share, self._span(0)), share)
             for kind, share in _shares(self._columns, problem.space.dimensions).items()
         ]
-        self._planned = self.unowned(np.empty((0, problem.space.dimensions)))
+        self._planned = self._nothing = self.unowned(np.empty((0, problem.space.dimensions)))
 
     def _recruit(self, kind: type[Team], share: float, span: int) -> Team:
         return kind(self.problem, self._columns, self._gbest, share, span)
@@ -94,8 +95,11 @@ class LargeSwarm(Strategy):
 
     def propose(self, count: int) -> Moves:
         planned = self._planned if len(self._planned.positions) else self._plan()
+        if count >= len(planned.positions):
+            self._planned = self._nothing
+            return planned
         self._planned = planned.take(slice(count, None))
-        return planned if count >= len(planned.positions) else planned.take(slice(count))
+        return planned.take(slice(count))
 
     def _plan(self) -> Moves:
         for number, post in sorted(enumerate(self._posts, 1), key=lambda each: each[1].clock):
@@ -107,7 +111,7 @@ class LargeSwarm(Strategy):
             if isinstance(post.team, Descent):
                 post.team.seek_start(self._herd)
             if (moves := post.team.plan()) is not None:
-                moves.notes[:, TEAM], moves.notes[:, LIFE] = number, post.life
+                moves.notes[:, TAG] = post.life * _TAGS_A_LIFE + number
                 post.clock += post.team.cost(moves) / post.share
                 post.flying += len(moves.positions)
                 return moves
@@ -128,23 +132,22 @@ class LargeSwarm(Strategy):
         self._sort(Results(*moves, np.full(count, np.inf), np.zeros((count, len(self.problem.returned)))))
 
     def _sort(self, results: Results) -> None:
-        tags = results.notes[:, :2]
-        if len(tags) == 1 or (tags == tags[0]).all():
+        tags = results.notes[:, TAG]
+        if len(tags) == 1 or tags[tags.argmin()] == tags[tags.argmax()]:
             self._file(results)
         else:
-            keys = tags[:, TEAM] + (len(self._posts) + 1) * tags[:, LIFE]
-            for key in np.unique(keys):
-                self._file(results.take(keys == key))
+            for tag in np.unique(tags):
+                self._file(results.take(tags == tag))
 
     def _file(self, results: Results) -> None:
         """Keep the results of one team's life until that team next plans."""
-        number, life = results.notes[0, :2].tolist()
+        life, number = divmod(int(results.notes[0, TAG]), _TAGS_A_LIFE)
         if number == _GIVEN:
             for row in range(len(results.values)):
                 given = results.take(slice(row, row + 1))
                 self._herd.welcome(given.positions, given.values, given.residuals)
             return
-        post = self._posts[int(number) - 1]
+        post = self._posts[number - 1]
         if life == post.life:
             post.flying -= len(results.values)
             post.unread.append(results)

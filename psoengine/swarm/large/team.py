@@ -10,9 +10,9 @@ from psoengine.space.arrays import Array, Floats, Ints
 from psoengine.swarm.large.columns import Columns
 from psoengine.swarm.strategy import NO_PARTICLE, Moves, Problem
 
-TEAM, LIFE, FIRST, SECOND, THIRD = range(5)
-"""The columns of a move's notes. The last three are the team's own."""
-NOTE_WIDTH = 5
+TAG, FIRST, SECOND, THIRD = range(4)
+"""The columns of a move's notes: which team planned it, then the team's own."""
+NOTE_WIDTH = 4
 
 
 class Results(NamedTuple):
@@ -25,7 +25,7 @@ class Results(NamedTuple):
     residuals: Floats
 
     def take(self, rows: Array | slice) -> "Results":
-        return Results(*(column[rows] for column in self))
+        return Results._make(column[rows] for column in self)
 
     @staticmethod
     def join(parts: Sequence["Results"]) -> "Results":
@@ -64,8 +64,9 @@ class Point(Saved):
             row = int(results.values.argmin())
             row = row if results.values[row] < self.value[0] else -1
         if row >= 0:
-            self.position, self.value = results.positions[[row]], results.values[[row]]
-            self.residuals = results.residuals[[row]]
+            one = slice(row, row + 1)
+            self.position, self.value = results.positions[one].copy(), results.values[one].copy()
+            self.residuals = results.residuals[one].copy()
             self.changes += 1
 
 
@@ -86,7 +87,7 @@ class Team(Saved, ABC):
 
     @property
     def progress(self) -> float:
-        return min(max((self._problem.spent - self.born) / self.span, 0.0), 1.0)
+        return min(max(self._problem.spent - self.born, 0) / self.span, 1.0)
 
     @abstractmethod
     def prepare(self) -> None: ...

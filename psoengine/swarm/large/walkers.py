@@ -57,7 +57,7 @@ class Walkers(Herd):
     def _draw_kinds(self, draws: Floats) -> Ints:
         merits = self.successes / self.tries + 1e-12
         edges = (_EVEN_SHARE / len(merits) + (1 - _EVEN_SHARE) * merits / merits.sum()).cumsum()
-        return edges[:-1].searchsorted(draws)
+        return np.asarray(edges[:-1].searchsorted(draws))
 
     def learn(self, results: Results) -> None:
         owners = self.owners(results)
