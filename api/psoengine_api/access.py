@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from psoengine.errors import InputError, UnavailableError
 from psoengine.settings import Settings
 from psoengine.spec.views import Role, Token
+from psoengine_api.body_limits import limit_bodies
 from psoengine_api.problems import problem
 from psoengine_api.store.tokens import Tokens, new_secret
 
@@ -50,7 +51,7 @@ def roles_for(method: str, path: str) -> tuple[Role, ...] | None:
 
 class AccessMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings, tokens: Tokens) -> None:
-        self._app = app
+        self._app = limit_bodies(app)
         self._tokens = tokens
         self._fixed = [(admin_token(settings), Token(name="admin", role="admin"))]
         if settings.worker_token:

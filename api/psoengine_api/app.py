@@ -9,10 +9,12 @@ from fastapi import FastAPI
 
 from psoengine.spec.files import MOST_DEFINITION_BYTES
 from psoengine_api.access import AccessMiddleware
+from psoengine_api.dashboard import serving
+from psoengine_api.insights.weighing import Weigher
 from psoengine_api.metrics import Metrics, TimingMiddleware
 from psoengine_api.openapi import document_api
 from psoengine_api.problems import explain_errors
-from psoengine_api.routes import datasets, live, operations, studies, trials, worker
+from psoengine_api.routes import datasets, insights, live, operations, studies, trials, worker
 from psoengine_api.service import Service
 from psoengine_api.watch import Watch
 
@@ -43,12 +45,14 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.state.watch = Watch(service.studies)
+    app.state.weigher = Weigher()
     app.state.open_waits = 0
     app.state.metrics = Metrics(service, dispatcher)
     # Routes are tried in order, so the busiest come first.
-    for module in (worker, live, studies, trials, datasets, operations):
+    for module in (worker, live, studies, trials, insights, datasets, operations):
         app.include_router(module.router, prefix="/api/v1")
     app.include_router(operations.root)
+    app.include_router(serving.router)
     explain_errors(app)
     document_api(app)
     app.add_middleware(AccessMiddleware, settings=service.settings, tokens=service.tokens)

@@ -33,6 +33,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         error = _input_error(error)
     if isinstance(error, InputError):
         return problem(422, str(error), error.faults)
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, OSError):
+        return problem(503, f"the server cannot store the upload: {error.__cause__.strerror}")
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, headers=error.headers)
     if isinstance(error, ClientDisconnect):
@@ -46,7 +48,9 @@ def _input_error(error: RequestValidationError) -> InputError:
         return InputError(f"the body is not valid JSON: {first['ctx']['error']}")
     if isinstance(error.body, bytes):
         return InputError("send the body as JSON, with `Content-Type: application/json`")
-    return describe_errors(detail | {"loc": detail["loc"][1:] or detail["loc"]} for detail in error.errors())
+    if error.body is None and first["loc"] == ("body",):
+        return InputError("the request needs a body")
+    return describe_errors(detail | {"loc": detail["loc"][1:]} for detail in error.errors())
 
 
 def explain_errors(app: FastAPI) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from psoengine.errors import InputError
 from psoengine.spec.files import dump_study
 from psoengine.spec.views import Study
+from psoengine_api.dashboard.report import report_html
 from psoengine_api.export import trials_csv
 from psoengine_api.service import Service
 from psoengine_cli.terminal import printable
@@ -17,6 +18,7 @@ MODEL = "model.joblib"
 _BEST = "best.json"
 _TRIALS = "trials.csv"
 _STUDY = "study.yaml"
+_REPORT = "report.html"
 _HEADING = "# Repeat this study with: psoengine tune"
 
 
@@ -38,7 +40,7 @@ def check_folder(out: Path | None) -> None:
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} is not a folder that can be written to", "--out")
     repeats_a_run = (out / _STUDY).is_file() and (out / _STUDY).read_bytes().startswith(_HEADING.encode())
-    for name in () if repeats_a_run else (MODEL, _BEST, _TRIALS, _STUDY):
+    for name in () if repeats_a_run else (MODEL, _BEST, _TRIALS, _STUDY, _REPORT):
         if (out / name).exists():
             raise InputError(f"{out / name} would be overwritten, and `tune` did not write it", "--out")
 
@@ -54,6 +56,7 @@ def save(service: Service, study: Study, origin: Origin, out: Path) -> None:
         shutil.copyfile(service.model_file(study.id), out / MODEL)
     else:
         (out / MODEL).unlink(missing_ok=True)  # an earlier run's would pass for this one's
+    (out / _REPORT).write_text(report_html(service, study), encoding="utf-8")
 
 
 def _repeat_file(study: Study, origin: Origin) -> str:

@@ -1,6 +1,7 @@
 """Bad input gets a message that names the cause, and stores nothing."""
 
 import json
+import random
 
 import pytest
 import schemathesis
@@ -9,6 +10,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
 from psoengine.spec.files import parse_study
+from tests.support.mutations import good_requests, send_damaged
 from tests.support.studies import UNIT, choices, churn_table, external, formula
 
 IRIS = {"kind": "model", "dataset": "builtin:iris"}
@@ -66,7 +68,7 @@ def test_a_missing_column_or_file_is_named(server, tmp_path):
         pytest.param(b"{", "application/json", 422, "not valid JSON", id="broken"),
         pytest.param(b"{}", "application/x-www-form-urlencoded", 422, "Content-Type", id="form"),
         pytest.param(b"[" * 100_000, "application/json", 400, "parsing", id="deep"),
-        pytest.param(b" " * (4 * 2**20 + 1), "application/json", 413, "", id="large"),
+        pytest.param(b" " * (4 * 2**20 + 1), "application/json", 413, "4 MiB", id="large"),
     ],
 )
 def test_a_bad_body_is_refused(server, content, kind, status, words):
@@ -116,3 +118,9 @@ def test_generated_requests_never_get_a_server_error(server):
             case.call_and_validate(base_url=server.url, headers=headers, checks=[not_a_server_error])
 
         check()
+
+
+def test_damaged_requests_never_get_a_server_error(server):
+    chance = random.Random(0)
+    statuses = {send_damaged(server, request, chance).status_code for request in good_requests(server) * 10}
+    assert {200, 422} <= statuses

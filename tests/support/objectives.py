@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -35,7 +36,7 @@ def gated(params):
 
 
 def uneven(params):
-    time.sleep(int.from_bytes(os.urandom(1)) / 255 * 0.04)
+    time.sleep(random.uniform(0, 0.04))
     return (params["x"] - 0.3) ** 2
 
 
@@ -99,3 +100,10 @@ def resumable(params, trial):
     trial.save_checkpoint(b"first")
     trial.save_checkpoint(b"seventeen letters")
     return gated(params)
+
+
+def nap(params):
+    seconds = random.uniform(*params["nap"])
+    _note(params, start=time.time(), seconds=seconds)
+    time.sleep(seconds)
+    return sum((value - 0.3) ** 2 for value in params.values() if isinstance(value, float))

@@ -9,8 +9,6 @@ from psoengine.errors import NotFoundError
 from psoengine_api.service import Service
 from psoengine_api.store.records import no_such_study
 
-MOST_FILE_BYTES = 2 * 2**30
-
 
 async def _service(request: Request) -> Service:
     service: Service = request.app.state.service

@@ -9,12 +9,12 @@ from psoengine.spec.files import parse_study
 from psoengine.spec.table import TableOptions
 from psoengine.spec.views import Dataset, Page
 from psoengine.spec.work import Key
-from psoengine_api.routes.common import MOST_FILE_BYTES, Limit, ServiceNeeded
+from psoengine_api.routes.common import Limit, ServiceNeeded
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
 
 
-@router.post("", status_code=201, max_body_size=MOST_FILE_BYTES)
+@router.post("", status_code=201)
 def upload(
     file: UploadFile,
     service: ServiceNeeded,

@@ -6,10 +6,9 @@ from fastapi import APIRouter, Path, UploadFile
 from fastapi.responses import FileResponse
 
 from psoengine.spec.work import CONCLUSION, Claim, Heartbeat, HeartbeatReply, Key, Offer, Report
-from psoengine_api.routes.common import MOST_FILE_BYTES, ServiceNeeded
+from psoengine_api.routes.common import ServiceNeeded
 
 router = APIRouter(prefix="/worker", tags=["worker protocol"])
-_MOST_REPORT_BYTES = 32 * 2**20
 
 
 @router.post("/claim")
@@ -17,7 +16,7 @@ def claim(claim: Claim, service: ServiceNeeded) -> Offer:
     return service.desk.claim(claim)
 
 
-@router.post("/report", max_body_size=_MOST_REPORT_BYTES)
+@router.post("/report")
 def report(report: Report, service: ServiceNeeded) -> Offer:
     """The reply follows the commit, and answers the claim in `next`."""
     return service.desk.report(report)
@@ -33,7 +32,7 @@ def fetch_file(lease_id: Key, digest: Key, service: ServiceNeeded) -> FileRespon
     return FileResponse(service.desk.fetch(lease_id, digest))
 
 
-@router.post("/leases/{lease_id}/trials/{number}/file", max_body_size=MOST_FILE_BYTES)
+@router.post("/leases/{lease_id}/trials/{number}/file")
 def upload_file(
     lease_id: Key,
     number: Annotated[int, Path(ge=CONCLUSION, lt=2**31)],
