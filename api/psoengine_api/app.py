@@ -7,7 +7,6 @@ from importlib.metadata import version
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
-from psoengine.spec.files import MOST_DEFINITION_BYTES
 from psoengine_api.access import AccessMiddleware
 from psoengine_api.dashboard import serving
 from psoengine_api.insights.weighing import Weigher
@@ -39,7 +38,6 @@ def create_app(service: Service) -> FastAPI:
         title="psoengine",
         version=version("psoengine"),
         lifespan=lifespan,
-        max_body_size=MOST_DEFINITION_BYTES,
         docs_url=None,
         redoc_url=None,
     )

@@ -1,0 +1,114 @@
+// Plotly in the page's colours and type.
+import { fill, h } from "../dom.js";
+
+const COLOURS = ["ink", "muted", "line", "surface", "accent", "best", "good", "bad", "faint"];
+const CONFIG = { displayModeBar: false, showTips: false, showAxisRangeEntryBoxes: false };
+const charts = new Map();
+let loading;
+
+export function loadPlotly() {
+  loading ??= new Promise((resolve, reject) => {
+    if (globalThis.Plotly) return resolve();
+    const onerror = () => {
+      loading = undefined;
+      reject(new Error("The chart library did not load."));
+    };
+    document.head.append(h("script", { src: "static/vendor/plotly.js", onload: resolve, onerror }));
+  }).catch(() => new Promise((resolve) => setTimeout(resolve, 2000)).then(loadPlotly));
+  return loading;
+}
+
+/** Plotly reads tags and entities in every label. This keeps a user's text as text. */
+export function literal(text) {
+  return text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+export const translucent = (colour, alpha) => colour.replace("rgb(", "rgba(").replace(")", `, ${alpha})`);
+
+function palette() {
+  const probe = document.body.appendChild(h("i", { hidden: true }));
+  const resolved = COLOURS.map((name) => {
+    probe.style.color = `var(--${name})`;
+    return [name, getComputedStyle(probe).color];
+  });
+  probe.remove();
+  return Object.fromEntries(resolved);
+}
+
+function styled(layout, colours, width) {
+  const axis = ({ title, ...given } = {}) => ({
+    gridcolor: translucent(colours.line, 0.7),
+    linecolor: colours.line,
+    zeroline: false,
+    automargin: true,
+    exponentformat: "e",
+    fixedrange: matchMedia("(pointer: coarse)").matches, // a finger on a chart should scroll the page
+    title: { text: title ?? "", standoff: 8 },
+    ...given,
+  });
+  return {
+    width,
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colours.muted },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    margin: { l: 52, r: 12, t: layout.showlegend ? 30 : 8, b: 42 },
+    showlegend: false,
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    hovermode: "closest",
+    hoverlabel: { bgcolor: colours.surface, bordercolor: colours.line, font: { color: colours.ink } },
+    ...layout,
+    xaxis: axis(layout.xaxis),
+    yaxis: axis(layout.yaxis),
+  };
+}
+
+// Also reports an element that has left the page, whose size becomes nothing.
+const resizes = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (!target.isConnected) release(target);
+    else if (target.clientWidth && target.layout?.width !== target.clientWidth) render(target);
+  }
+});
+
+function release(element) {
+  resizes.unobserve(element);
+  if (charts.delete(element)) globalThis.Plotly?.purge(element);
+}
+
+async function render(element) {
+  await loadPlotly();
+  const chart = charts.get(element);
+  if (!chart || !element.clientWidth) return;
+  const colours = palette();
+  const { traces, layout } = chart.figure(colours, element.clientWidth);
+  const first = !element.layout;
+  if (first) fill(element);
+  const sized = { height: element.clientHeight, ...layout };
+  await globalThis.Plotly.react(element, traces, styled(sized, colours, element.clientWidth), CONFIG);
+  if (first) element.on?.("plotly_click", ({ points }) => charts.get(element).onPick?.(points[0].customdata));
+}
+
+export const chart = (label, size = "") =>
+  h("div", { class: `chart ${size}`, role: "img", "aria-label": label });
+
+/**
+ * `figure(colours, width)` gives `{traces, layout}`, and is called again for a new theme or width.
+ * `onPick` gets the `customdata` of a point that is clicked.
+ */
+export function draw(element, figure, onPick) {
+  charts.set(element, { figure, onPick });
+  resizes.observe(element);
+  return render(element);
+}
+
+/** A sentence in place of the chart. */
+export function explain(element, sentence) {
+  release(element);
+  fill(element, h("p.unplotted", sentence));
+}
+
+export function redrawAll() {
+  for (const element of charts.keys()) render(element);
+}
+
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawAll);

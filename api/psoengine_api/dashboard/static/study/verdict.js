@@ -1,0 +1,97 @@
+// Is it done, and can it be trusted?
+import { h } from "../dom.js";
+import { count, duration, figure, plural } from "../format.js";
+import { hasEnded, notice, progress, spent } from "../widgets.js";
+import { betterWay } from "./objectives.js";
+
+const tile = (title, value, ...details) =>
+  h("section.card.tile", { "aria-label": title }, h("h2", title), h("p.headline", value), details);
+const line = (...parts) => h("p.muted", parts.filter(Boolean).join(" · "));
+
+export function verdict(study, objectives) {
+  const findings = study.assessment?.findings ?? [];
+  return [
+    study.error && notice("error", study.error),
+    h("div.tiles", progressTile(study), bestTile(study, objectives), trustTile(study)),
+    findings.map(({ message }) => notice("warning", message)),
+  ];
+}
+
+function progressTile(study) {
+  const { running, pruned, failed } = study.counts;
+  const left = study.seconds_left === null ? null : `about ${duration(Math.max(study.seconds_left, 1))} left`;
+  return tile(
+    "Trials",
+    [count(spent(study)), h("small", ` of ${count(study.budget)}`)],
+    progress(study),
+    line(
+      study.elapsed > 0 && `${duration(study.elapsed)} of search`,
+      left,
+      running && `${count(running)} running`,
+      pruned && `${count(pruned)} pruned`,
+      failed && `${count(failed)} failed`,
+    ),
+    // Always one line, so that a study which waits between its trials does not make the page jump.
+    study.waiting ? h("p.remark", `Waiting for ${study.waiting}`) : line(status(study)),
+  );
+}
+
+function status({ state, message, error }) {
+  const underWay = state === "paused" ? "No new trial starts until it is resumed." : "Searching…";
+  return error ? "The study has failed." : (message ?? underWay);
+}
+
+function bestTile(study, objectives) {
+  const { best } = study;
+  if (objectives.length > 1) {
+    const aims = objectives.map(({ label, direction }) => `${direction} ${label}`);
+    return tile(
+      "Objectives",
+      String(objectives.length),
+      line(...aims),
+      line("The Pareto front holds the best trade-offs."),
+    );
+  }
+  const title = study.kind === "model" ? "Best in cross-validation" : "Best value";
+  const meaning = line(objectives[0].label !== "value" && objectives[0].label, betterWay(objectives[0]));
+  if (!best) {
+    return tile(
+      title,
+      "–",
+      meaning,
+      line(study.counts.completed ? "No trial has met the constraints." : "No trial has completed."),
+    );
+  }
+  const since = Math.max(spent(study) - best.trial - 1, 0);
+  const pace = since ? `unbeaten for ${plural(since, "trial")}` : "the latest";
+  return tile(title, figure(best.value), meaning, line(`Trial ${count(best.trial)}`, pace));
+}
+
+function trustTile(study) {
+  if (!["model", "network"].includes(study.kind)) return null;
+  const title = "On held-out rows";
+  const { test, baselines, scoring } = study.assessment ?? {};
+  if (!test) {
+    const pending = hasEnded(study)
+      ? "No final model was fitted."
+      : "The winner is scored once, on rows that the search never sees.";
+    return tile(title, "–", line(study.assessment ? "No rows were held out." : pending));
+  }
+  const interval =
+    test.low !== null &&
+    `${Math.round(test.level * 100)}% interval ${figure(test.low, 4)} to ${figure(test.high, 4)}`;
+  const plainly =
+    typeof test.accuracy === "number"
+      ? `accuracy ${figure(test.accuracy * 100, 3)}%`
+      : `R² ${figure(test.r2, 3)}`;
+  return tile(
+    title,
+    [figure(test.score), h("small", ` ${plainly}`)],
+    line(study.kind === "network" && scoring, interval, plural(test.rows, "row")),
+    baselines &&
+      line(
+        typeof baselines.defaults === "number" && `Untuned ${figure(baselines.defaults, 4)}`,
+        `Constant guess ${figure(baselines.constant, 4)}`,
+      ),
+  );
+}
