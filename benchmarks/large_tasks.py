@@ -72,3 +72,11 @@ def tour(folder, name):
         cities = np.array([(float(row["x"]), float(row["y"])) for row in csv.DictReader(file)])
     edges = np.floor(np.linalg.norm(cities[:, None] - cities, axis=2) + 0.5)
     return lambda params: edges[params["tour"], np.roll(params["tour"], 1, axis=1)].sum(axis=1), len(cities)
+
+
+def bbob(number, dimensions):
+    """The error of a BBOB function's first instance. Its box is [-5, 5]."""
+    from cocoex import BareProblem
+
+    problem = BareProblem("bbob", number, dimensions, 1)
+    return lambda x: np.array([problem(point) for point in np.ascontiguousarray(x)]) - problem.best_value()

@@ -221,7 +221,7 @@ class _Box(Space):
         super().__init__({"x": {"type": "float", "low": 0, "high": float(varies), "size": len(pairs)}})
         coordinates = _Coordinates(self.parameters["x"], np.array([(each.low, each.high) for each in ranges]))
         coordinates.levels = self.parameters["x"].levels
-        self.parameters["x"], self._box = coordinates, None
+        self.parameters["x"] = coordinates
         self._filler = coordinates.codes(np.full((1, len(pairs)), 0.5))
 
     def codes(self, positions: Floats) -> Floats:

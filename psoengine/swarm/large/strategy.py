@@ -18,6 +18,7 @@ from psoengine.swarm.strategy import Moves, Particles, Problem, Scores, Strategy
 _FIRST_LIFE = 2_500  # trials for each dimension
 _APPETITE = 200
 _MOST_UNREAD = 1_000
+_HUGE = 1e100  # values beyond it are squeezed, in order, so that their differences stay finite
 _TAGS_A_LIFE = 8
 _GIVEN = 0  # in place of a team's number: a start point, or a result from elsewhere
 
@@ -123,7 +124,11 @@ class LargeSwarm(Strategy):
         self.restarts += post is self._posts[0]
 
     def observe(self, moves: Moves, scores: Scores) -> None:
-        results = Results(*moves, np.where(scores.pruned, np.inf, scores.objectives[:, 0]), scores.residuals)
+        values = np.where(scores.pruned, np.inf, scores.objectives[:, 0])
+        if max(-values.item(values.argmin()), values.item(values.argmax())) > _HUGE:
+            huge = np.abs(values) > _HUGE
+            values[huge] = np.copysign(_HUGE * (1 + np.log(np.abs(values[huge]) / _HUGE)), values[huge])
+        results = Results(*moves, values, scores.residuals)
         self._gbest.offer(results)
         self._sort(results)
 

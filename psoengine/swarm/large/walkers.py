@@ -41,7 +41,7 @@ class Walkers(Herd):
 
     def plan(self) -> Moves:
         order = self.thin(self._costs(self.values, self.residuals).argsort(kind="stable"))
-        if not self.launched or self.values[order[0]] == np.inf:
+        if not self.launched or self.values[order[0]] == np.inf or not self._steps.count:
             moves = self.launch()
             moves.notes[:, FIRST] = _UNSTEPPED
             return moves
