@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -83,10 +84,31 @@ class Space:
         return self._blank_inactive(codes)
 
     def _blank_inactive(self, codes: Floats) -> Floats:
+        verdicts: dict[str, Mask] = {}  # the parameters of one branch share their condition
         for name, condition in self.conditions.items():
-            holds = condition.evaluate_many(self.columns(codes, condition.names), len(codes)).astype(bool)
-            codes[~(holds & self.active(codes, condition.names)), self.parameters[name].span] = np.nan
+            if condition.text not in verdicts:
+                verdicts[condition.text] = self._holds(condition, codes)
+            codes[~verdicts[condition.text], self.parameters[name].span] = np.nan
         return codes
+
+    def _holds(self, condition: Expression, codes: Floats) -> Mask:
+        """An absent parameter reads as null, but a condition on absent parameters alone is false."""
+        names = sorted(condition.names)
+        columns = self.columns(codes, names)
+        if not condition.names & self.conditions.keys():
+            return condition.evaluate_many(columns, len(codes)).astype(bool)
+        absent = np.isnan(codes[:, [self.parameters[name].span.start for name in names]])
+        holds = np.zeros(len(codes), dtype=bool)
+        for pattern in set(map(tuple, absent[~absent.all(axis=1)].tolist())):
+            rows = np.flatnonzero((absent == pattern).all(axis=1))
+            nulls = dict.fromkeys(compress(names, pattern))
+            present = {name: columns[name][rows] for name in names if name not in nulls}
+            try:
+                holds[rows] = condition.evaluate_many(present, len(rows), nulls).astype(bool)
+            except InputError:
+                if not nulls:  # else it asked of null what only a value has, such as its length
+                    raise
+        return holds
 
     def active(self, codes: Floats, names: Iterable[str]) -> Mask:
         """The points in which all the named parameters exist."""

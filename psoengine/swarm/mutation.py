@@ -8,12 +8,12 @@ from psoengine.space.parameters import Permutation
 
 
 class Mutator:
-    """Changes a random few coordinates of each position, each by enough to change its value."""
+    """Changes a random few active coordinates of each position, each by enough to change its value."""
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self._space = space
         self._rng = rng
-        self._free = np.flatnonzero(space.levels > 1) if space.size > 1 else np.arange(1)
+        self._free = space.levels > 1
         self._least_step = 1 / space.levels
         self._gridded = bool(np.isfinite(space.levels).any())
         self._unordered = np.flatnonzero(space.unordered)
@@ -22,8 +22,12 @@ class Mutator:
     def __call__(self, positions: Floats, deviation: Floats | float, changes: Floats | float = 2.0) -> Floats:
         """`deviation` is the step size and `changes` the mean number of coordinates: one, or one a row."""
         rng, count = self._rng, len(positions)
-        chosen = rng.random(positions.shape) * len(self._free) < np.subtract(changes, 1)
-        chosen[np.arange(count), self._free[rng.integers(len(self._free), size=count)]] = True
+        free = self._free
+        if self._space.conditions:
+            free = free & ~np.isnan(self._space.codes(positions))
+        draws = np.where(free, rng.random(positions.shape), np.inf)
+        chosen = draws * np.maximum(free.sum(axis=-1, keepdims=True), 1) < np.subtract(changes, 1)
+        chosen[np.arange(count), np.where(free, draws, -1).argmax(axis=1)] = True
         steps = rng.standard_normal(positions.shape) * deviation
         if self._gridded:
             steps = np.copysign(np.maximum(np.abs(steps), self._least_step), steps)

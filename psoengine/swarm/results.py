@@ -46,18 +46,20 @@ def read_results(
     names = [*(objectives or ["value"]), *needed]
     labels = ["value" if name == "value" else f"metric {name!r}" for name in names]
     table = np.full((len(results), len(names)), np.nan)
+    width = len(names) - len(needed)
     for row, value in enumerate(values):
         given = dict(metrics[row] or {})
         if isinstance(value, Mapping):
             given.update(value)
-            metrics[row] = {
-                name: item for name, item in given.items() if name in (objectives or ()) or name != "value"
-            }
         elif value is not None or objectives is None:
             given["value"] = value
+        # `value` is a metric like the others only where it is one of several objectives.
+        metrics[row] = {name: given[name] for name in given if name != "value" or name in (objectives or ())}
         try:
-            table[row] = [_finite(given.get(name), label) for name, label in zip(names, labels, strict=True)]
+            for column, name in enumerate(names):
+                # A trial that was stopped early may not have come to its constraints' metrics.
+                if column < width or not results[row].pruned or given.get(name) is not None:
+                    table[row, column] = _finite(given.get(name), labels[column])
         except ValueError as error:
-            errors[row] = str(error)
-    width = len(names) - len(needed)
+            table[row], errors[row] = np.nan, str(error)
     return Reading(table[:, :width], dict(zip(needed, table[:, width:].T, strict=True)), metrics, errors)

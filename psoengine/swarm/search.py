@@ -123,14 +123,17 @@ class Search:
         objectives = values.reshape(count, -1) * self.signs
         failed = ~np.isfinite(objectives).all(axis=1)
         columns = {"value": values.reshape(count, -1)[:, 0], **(metrics or {})}
+        pruned = np.zeros(count, dtype=bool) if pruned is None else pruned
+        unmeasured = np.zeros(count, dtype=bool)
         for name in returned.metrics:
             if name not in columns:
                 raise InputError(f"the objective returned no metric {name!r}", "constraints")
-            failed |= ~np.isfinite(columns[name]).reshape(count, -1).all(axis=1)
+            unmeasured |= ~np.isfinite(columns[name]).reshape(count, -1).all(axis=1)
         residuals = returned.residuals(codes, columns)
-        if failed.any():
-            objectives[failed], residuals[failed] = np.inf, 0
-        pruned = np.zeros(count, dtype=bool) if pruned is None else pruned
+        if returned:
+            failed |= unmeasured & ~pruned
+            residuals[failed | unmeasured] = 0
+        objectives[failed] = np.inf
         return Scores(objectives, residuals, pruned, np.full(count, np.nan) if seconds is None else seconds)
 
     def observe(

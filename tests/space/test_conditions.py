@@ -64,3 +64,18 @@ def test_a_condition_that_fails_for_one_choice_is_refused_at_once():
     share = {"type": "categorical", "choices": [0.1, 0.2, 0.3, 0.4, 0.5, "sqrt", 0.9]}
     with pytest.raises(InputError, match=r"space\.x\.when"):
         Space({"share": share, "x": {"type": "binary", "when": "2 * share > 0.5"}})
+
+
+@pytest.mark.parametrize(
+    ("when", "expected"),
+    [
+        ("kernel == 'rbf' or degree > 2", lambda p: p["kernel"] == "rbf" or p.get("degree", 0) > 2),
+        ("degree > 2 or kernel == 'rbf'", lambda p: p["kernel"] == "rbf" or p.get("degree", 0) > 2),
+        ("degree != 3", lambda p: p.get("degree", 3) != 3),
+        ("pair[0] and kernel != 'linear'", lambda p: p.get("pair", [False])[0]),
+    ],
+)
+def test_a_condition_may_name_a_parameter_that_is_absent(when, expected):
+    pair = {"type": "binary", "size": 2, "when": "kernel == 'poly'"}
+    for params in Space(NESTED | {"pair": pair, "x": {"type": "binary", "when": when}}).sample(60, 0):
+        assert ("x" in params) == expected(params)

@@ -99,3 +99,9 @@ def test_repair_decides_what_is_tried(settings):
     history = drive(swarm, lambda params: params["b"] - 2 * params["a"])
     assert len(history) == 30
     assert all(params == repair(params) and params["b"] <= 2.5 for params in history)
+
+
+def test_a_pruned_trial_needs_no_metrics():
+    swarm = Swarm(box("x"), constraints=["size <= 5"])
+    verdict = swarm.tell(swarm.ask(), 1.0, pruned=True)
+    assert (verdict.error, verdict.improved, swarm.best) == (None, False, None)

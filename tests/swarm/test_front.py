@@ -49,3 +49,9 @@ def test_a_large_front_is_thinned_evenly_and_keeps_its_ends():
     kept = [member.metrics["cost"] for member in swarm.front]
     assert (len(kept), kept[0], kept[-1]) == (FRONT_SIZE, 0, 999)
     assert np.diff(kept).max() <= 20
+
+
+def test_the_value_may_be_one_of_the_objectives():
+    swarm = Swarm(box("a"), directions={"value": "maximize", "size": "minimize"})
+    swarm.tell(swarm.ask(), 0.9, {"size": 3})
+    assert swarm.front[0].metrics == {"value": 0.9, "size": 3}

@@ -55,7 +55,14 @@ class Memory:
         ranking = self.ranking()
         several = self._problem.objective_count > 1
         place = self._problem.rng.integers(min(len(ranking) // 4 + 1, _LEADERS)) if several else 0
-        return self.positions[ranking[place], :]
+        leader = self.positions[ranking[place], :]
+        space = self._problem.space
+        if not space.conditions:
+            return leader
+        # A move that switches a parameter on should find it at its best value so far.
+        active = ~np.isnan(space.codes(self.positions[ranking]))
+        best_known = self.positions[ranking[active.argmax(axis=0)], np.arange(space.dimensions)]
+        return np.where(active[place], leader, np.where(active.any(axis=0), best_known, 0.5))
 
     def _select(self, features: Floats) -> Ints:
         count = len(features)

@@ -11,6 +11,7 @@ from psoengine.swarm.strategy import Problem
 _INERTIA, _ATTRACTION = 0.6, 1.5
 _FLIGHTS, _AROUND_GBEST, _AROUND_PBEST = 64, 96, 32
 _WIDE = 0
+_BRANCHES = 32
 _STEPS = (0.015, 0.5)
 _CHANGES = 2.0
 _REFINEMENTS = (0.1, 0.04, 0.015)
@@ -23,6 +24,10 @@ class Imagination:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._mutate = Mutator(problem.space, problem.rng)
+        self._switches = np.zeros(problem.space.dimensions, dtype=bool)
+        for condition in problem.space.conditions.values():
+            for name in condition.names:
+                self._switches[problem.space.parameters[name].span] = True
 
     def options(self, here: Floats, velocity: Floats, pbest: Floats, gbest: Floats) -> Floats:
         """Velocity updates with fresh random factors, and mutations of gbest and pbest."""
@@ -36,6 +41,8 @@ class Imagination:
             )
             flights = np.where(space.unordered, copied, flights)
         origins = np.repeat([gbest, pbest], [_AROUND_GBEST, _AROUND_PBEST], axis=0)
+        if space.conditions:  # other branches, each with the best values known for it
+            origins[:_BRANCHES] = np.where(self._switches, rng.random((_BRANCHES, len(here))), gbest)
         sizes, shares = rng.random((2, len(origins), 1))
         steps = _STEPS[0] * (_STEPS[1] / _STEPS[0]) ** sizes
         changes = 1 + (_CHANGES - 1 + _WIDE * space.dimensions) * 3 * shares**2
