@@ -48,7 +48,7 @@ def build_search(
     problem = Problem(
         space, region, returned, len(directions), settings, rng, arguments.weigh_cost, arguments.budget
     )
-    problem.costly = arguments.costly
+    problem.costly, problem.start_count = arguments.costly, len(arguments.start)
     signs = np.array([1.0 if direction == "minimize" else -1.0 for direction in directions.values()])
     return Search(problem, signs, _encode_start(arguments.start, space, known), repair)
 

@@ -72,6 +72,8 @@ class Problem:
     spent: int = 0
     """Trials proposed so far, those in flight included."""
     costly: bool = False
+    start_count: int = 0
+    """How many start points the user gave."""
 
     @property
     def progress(self) -> float:
