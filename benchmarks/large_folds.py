@@ -72,9 +72,8 @@ def main():
             "Read and plan": planned,
             "Read and prepare 10 folds": prepared,
         }.items():
-            print(
-                f"| {rows:,} | {step} | {seconds:.1f} | {peak / 1e6:.0f} | {peak / (8 * rows * COLUMNS):.1f} |"
-            )
+            ratio = peak / (8 * rows * COLUMNS)
+            print(f"| {rows:,} | {step} | {seconds:.1f} | {peak / 1e6:.0f} | {ratio:.1f} |")
 
 
 if __name__ == "__main__":

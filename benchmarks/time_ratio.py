@@ -51,7 +51,7 @@ TASKS = {
     "german_credit": "mlp",
     "concrete": "gradient_boosting",
     "cervical_cancer": "gradient_boosting",
-    "wine_red": "mlp",
+    "early_diabetes": "mlp",
     "breast_cancer": "mlp",
     "student_grades": "gradient_boosting",
 }
@@ -60,7 +60,7 @@ TASKS = {
 def start(folder, table, seed):
     estimator = TASKS[table]
     objective = {"kind": "model", "dataset": table, "target": TARGETS[table], "estimator": estimator}
-    objective |= {"fixed": FIXED[estimator]} | ({"task": "regression"} if table == "wine_red" else {})
+    objective |= {"fixed": FIXED[estimator]}
     definition = {"objective": objective, "space": SPACES[estimator], "seed": seed, "stop": {"seconds": 3600}}
     return Run.of(definition, Path(folder, f"{table}.csv"))
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.utils import check_random_state
 
 from psoengine.models.arrays import Array
 from psoengine.models.racing import Watch
@@ -23,13 +24,12 @@ _FOLLOWED = {
     *("learning_rate", "max_iter", "max_leaf_nodes", "max_depth", "min_samples_leaf"),
     *("l2_regularization", "max_features", "random_state", "early_stopping"),
 }
-_MOST_ROWS = 200_000  # beyond it, scikit-learn bins a random sample
 _GAP = 255  # the bin of a missing value
 _NODE_BYTES, _TREE_BYTES, _ESTIMATOR_BYTES = 56, 130, 3_000
 
 
 def can_rehearse(estimator: Any, y: Array, classes: int) -> bool:
-    if type(estimator) not in _KINDS or estimator.early_stopping is not False or len(y) > _MOST_ROWS:
+    if type(estimator) not in _KINDS or estimator.early_stopping is not False:
         return False
     defaults = vars(type(estimator)())
     changed = {name for name, value in vars(estimator).items() if value != defaults[name]}
@@ -38,13 +38,18 @@ def can_rehearse(estimator: Any, y: Array, classes: int) -> bool:
     )
 
 
+def _seeds(random_state: int | None) -> Array:
+    """For binning, and for sampling features."""
+    return np.asarray(check_random_state(random_state).randint(np.iinfo(np.uint32).max, size=2, dtype="u8"))
+
+
 class Binned:
     """A fold's training rows, then its scored rows, as bin numbers."""
 
-    def __init__(self, inputs: Array, scored_inputs: Array) -> None:
+    def __init__(self, inputs: Array, scored_inputs: Array, random_state: int | None = 0) -> None:
         from sklearn.ensemble._hist_gradient_boosting.binning import _BinMapper
 
-        mapper = _BinMapper().fit(inputs)
+        mapper = _BinMapper(random_state=_seeds(random_state)[0]).fit(inputs)  # large folds are sampled
         self.bins = np.asfortranarray(np.vstack([mapper.transform(inputs), mapper.transform(scored_inputs)]))
         self.sizes, self.count = mapper.n_bins_non_missing_, len(inputs)
         self.first = self.bins[: self.count, 0].astype(np.intp)
@@ -52,7 +57,7 @@ class Binned:
         self.any_gaps = (self.bins == _GAP).any(axis=0).tolist()
         # Histograms need be no longer than the most varied column.
         self.gap = int(self.sizes.max())
-        self.bins[self.bins == _GAP] = self.gap
+        np.minimum(self.bins, self.gap, out=self.bins)
         self.columns = list(self.bins.T)
 
 
@@ -77,7 +82,6 @@ class Rehearsal:
         from sklearn._loss.loss import HalfBinomialLoss, HalfMultinomialLoss, HalfSquaredError
         from sklearn.ensemble._hist_gradient_boosting.histogram import HistogramBuilder
         from sklearn.ensemble._hist_gradient_boosting.splitting import Splitter
-        from sklearn.utils import check_random_state
         from sklearn.utils._openmp_helpers import _openmp_effective_n_threads
 
         estimator._validate_params()
@@ -93,9 +97,6 @@ class Rehearsal:
         self.nbytes = _ESTIMATOR_BYTES + 8 * int(binned.sizes.sum())
         """About what the fitted estimator's pickle would take."""
 
-        seeds = check_random_state(estimator.random_state).randint(
-            np.iinfo(np.uint32).max, size=2, dtype="u8"
-        )
         width, threads = len(binned.columns), _openmp_effective_n_threads()
         self._builder = HistogramBuilder(
             binned.bins, binned.gap + 1, self._gradients, self._hessians, not self._classes, threads
@@ -111,7 +112,7 @@ class Rehearsal:
             min_samples_leaf=estimator.min_samples_leaf,
             hessians_are_constant=not self._classes,
             feature_fraction_per_split=estimator.max_features,
-            rng=np.random.default_rng(seeds[1]),
+            rng=np.random.default_rng(_seeds(estimator.random_state)[1]),
             n_threads=threads,
         )
 

@@ -13,6 +13,7 @@ Style = Literal["scaled", "trees"]
 
 MOST_LEVELS = 32
 """A category with more levels than this is encoded by its mean target."""
+_MANY_ROWS, _MOST_LEVELS_IN_MANY_ROWS = 100_000, 4  # there means are precise, and one-hot columns are dear
 TEXT_WIDTH = 64
 _SMOOTHING = 10  # rows' worth of pull toward the overall mean
 _CROSS_FITS = 5
@@ -58,7 +59,8 @@ class _Category:
         self.levels = column.categories[counts[1:] > 0].sort_values()
         slots, size = self._slots(column), len(self.levels) + 2
         seen = np.flatnonzero(np.bincount(slots, minlength=size))
-        self.by_mean = len(seen) > MOST_LEVELS
+        most = _MOST_LEVELS_IN_MANY_ROWS if style == "scaled" and len(slots) > _MANY_ROWS else MOST_LEVELS
+        self.by_mean = len(seen) > max(most, len(targets.columns))
         self.table: Array
         if len(seen) < 2:
             self.table = np.zeros((size, 0))

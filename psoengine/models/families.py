@@ -31,7 +31,9 @@ class Family:
     """Beyond this `auto` leaves the family out: too slow for what it is likely to give."""
     scales_target: bool = False
     presets: Params = field(default_factory=dict)
-    """Settings that go with the default space."""
+    """Settings that hold unless the study gives others."""
+    rate: str | None = None
+    """The step size of a family that learns in `max_iter` rounds."""
 
     def path(self, classes: int) -> str:
         return self.classifier if classes else self.regressor
@@ -91,7 +93,7 @@ def _boosting_starts(shape: Shape) -> list[Params]:
     leaves = _within(4, shape.rows**0.5 / 4, 63)
     modest = {"max_iter": 60, "max_leaf_nodes": leaves, "l2_regularization": 1.0, "max_features": 0.4}
     long = {"max_iter": 250, "max_leaf_nodes": 2 * leaves, "min_samples_leaf": 10, "max_features": 0.3}
-    return [modest, {}, {**modest, **long}]
+    return [modest, {**modest, **long}, {}]
 
 
 def _forest_space(shape: Shape) -> Definitions:
@@ -101,8 +103,13 @@ def _forest_space(shape: Shape) -> Definitions:
     }
 
 
+def _leaf(shape: Shape) -> int:
+    # Tiny leaves give a class no chance at all now and then, which log loss punishes without limit.
+    return 4 if shape.classes else 2
+
+
 def _forest_starts(shape: Shape) -> list[Params]:
-    return [{"max_features": 0.3 if shape.classes else 0.5, "min_samples_leaf": 2}]
+    return [{"max_features": 0.3 if shape.classes else 0.5, "min_samples_leaf": _leaf(shape)}]
 
 
 def _svm_space(shape: Shape) -> Definitions:
@@ -132,7 +139,9 @@ FAMILIES = {
         "trees",
         _boosting_space,
         _boosting_starts,
+        # Its own validation split would ignore groups and time, and `max_iter` is searched instead.
         presets={"early_stopping": False},
+        rate="learning_rate",
     ),
     "mlp": Family(
         "sklearn.neural_network.MLPClassifier",
@@ -140,6 +149,7 @@ FAMILIES = {
         "scaled",
         _mlp_space,
         _mlp_starts,
+        rate="learning_rate_init",
         scales_target=True,
     ),
     "extra_trees": Family(
@@ -147,7 +157,7 @@ FAMILIES = {
         "sklearn.ensemble.ExtraTreesRegressor",
         "trees",
         _forest_space,
-        lambda shape: [{"max_features": 0.5 if shape.classes else 0.8, "min_samples_leaf": 2}],
+        lambda shape: [{"max_features": 0.6 if shape.classes else 0.8, "min_samples_leaf": _leaf(shape)}],
         most_rows=30_000,
     ),
     "random_forest": Family(

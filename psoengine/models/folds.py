@@ -1,9 +1,9 @@
 """A study's folds as matrices, prepared once per worker, and an estimator's fit to one of them."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -31,12 +31,12 @@ class Fold:
         return self.inputs.nbytes + self.scored_inputs.nbytes
 
     @cached_property
-    def binned(self) -> Binned:
-        return Binned(self.inputs, self.scored_inputs)
+    def _binned(self) -> Callable[[int | None], Binned]:
+        return lru_cache(1)(partial(Binned, self.inputs, self.scored_inputs))
 
     def attempt(self, learner: Learner) -> "Attempt | Rehearsal":
         if can_rehearse(learner.estimator, self.y, len(learner.classes or ())):
-            return Rehearsal(learner.estimator, self.binned, self.y)
+            return Rehearsal(learner.estimator, self._binned(learner.estimator.random_state), self.y)
         return Attempt(learner, self)
 
 

@@ -45,7 +45,7 @@ def plan_study(study: "StudySpec", table: Path | None, metrics: Collection[str])
 
     own = [{MASK: masks[0], **point} if masks else point for point in study.start]
     own = [space.validate(point, f"start.{index}") for index, point in enumerate(own)]
-    ours = first_points(estimator, space, known, shape_of(problem), masks)
+    ours = first_points(estimator, space, spec.fixed, known, shape_of(problem), masks)
     for point in ours[:1]:
         make_recipe(
             spec, estimator, problem.decisions, point

@@ -19,7 +19,10 @@ def predict_table(
     options: TableOptions | None = None,
     probabilities: bool = False,
 ) -> pd.DataFrame:
-    """The rows' id columns, the predicted target under its own name, and on request `probability_CLASS`."""
+    """The rows' id columns, the predicted target under its own name, and on request `probability_CLASS`.
+
+    `attrs["notes"]` says what the reader left out or assumed.
+    """
     model = load_model(model_file)
     if probabilities and not hasattr(model, "predict_proba"):
         cause = (
@@ -27,7 +30,8 @@ def predict_table(
         )
         raise InputError(f"the model {cause}, so it gives no probabilities", "probabilities")
     reading = model["read"].reading
-    frame = read_table(table_path, options, like=reading).frame
+    table = read_table(table_path, options, like=reading)
+    frame = table.frame
     ids = frame.iloc[:, list(pair(model.ids_, list(frame.columns)).values())]
     parts = []
     for start in range(0, len(frame), _CHUNK):
@@ -39,4 +43,6 @@ def predict_table(
                 f"probability_{label}": share for label, share in zip(model[-1].classes, shares, strict=True)
             }
         parts.append(pd.DataFrame(part))
-    return pd.concat([ids, pd.concat(parts, ignore_index=True)], axis=1)
+    predictions = pd.concat([ids, pd.concat(parts, ignore_index=True)], axis=1)
+    predictions.attrs["notes"] = table.notes
+    return predictions

@@ -1,26 +1,28 @@
 """Points to try first: each family's known good settings, moved into the study's space."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from psoengine.models.families import FAMILIES, Shape
-from psoengine.models.recipes import FAMILY, MASK, MLP_SHAPE, builtin_class
+from psoengine.models.recipes import FAMILY, MASK, MLP_SHAPE, builtin_class, settings_of
 from psoengine.space import Space
 from psoengine.space.constraints import Constraints
 from psoengine.space.parameters import Parameter
 from psoengine.spec.base import Params
 from psoengine.spec.space import CategoricalSpec, FloatSpec, IntSpec
 
+_MOST_STRETCH = 3
+
 
 def first_points(
-    estimator: str, space: Space, known: Constraints, shape: Shape, masks: Sequence[list[bool]]
+    estimator: str, space: Space, fixed: Params, known: Constraints, shape: Shape, masks: Sequence[list[bool]]
 ) -> list[Params]:
     """Those that meet the `known` constraints. Each takes the first of `masks`; the first takes them all."""
-    wishes = list(_wishes(estimator, space, shape))
+    wishes = list(_wishes(estimator, space, fixed, shape))
     if masks:
         wishes = [{**wishes[0], MASK: mask} for mask in masks] + [
             {**wish, MASK: masks[0]} for wish in wishes[1:]
@@ -36,26 +38,41 @@ def first_points(
     return points
 
 
-def _wishes(estimator: str, space: Space, shape: Shape) -> Iterator[Params]:
+def _wishes(estimator: str, space: Space, fixed: Params, shape: Shape) -> Iterator[Params]:
     if estimator != "auto":
-        yield from _family_wishes(estimator, shape) if estimator in FAMILIES else [{}]
+        yield from (
+            _family_wishes(estimator, space.parameters, fixed, shape) if estimator in FAMILIES else [{}]
+        )
         return
     chooser: Any = space.parameters[FAMILY].spec
-    by_family = {family: _family_wishes(family, shape) for family in chooser.choices}
+    by_family = {
+        family: _family_wishes(
+            family, settings_of(family, space.parameters), settings_of(family, fixed), shape
+        )
+        for family in chooser.choices
+    }
     for rank in range(max(map(len, by_family.values()))):
         for family, wishes in by_family.items():
             for wish in wishes[rank : rank + 1]:
                 yield {FAMILY: family, **{f"{family}__{name}": value for name, value in wish.items()}}
 
 
-def _family_wishes(name: str, shape: Shape) -> list[Params]:
+def _family_wishes(name: str, searched: Mapping[str, Parameter], fixed: Params, shape: Shape) -> list[Params]:
     family = FAMILIES[name]
     defaults = builtin_class(family.path(shape.classes))().get_params()
     wishes = [{**defaults, **family.presets, **start} for start in family.starts(shape)]
-    if name == "mlp":
-        for wish in wishes:
+    for wish in wishes:
+        if name == "mlp":
             layers, width = (wish.setdefault(setting, default) for setting, default in MLP_SHAPE.items())
             wish["hidden_layer_sizes"] = [width] * layers
+        if family.rate:
+            # Where the study allows fewer rounds than a start wants, longer steps go as far.
+            wanted, rounds = wish["max_iter"], {**defaults, **fixed}["max_iter"]
+            if "max_iter" in searched:
+                rounds = _nearest(searched["max_iter"], wanted)
+            wish[family.rate] *= min(
+                max(wanted / (_magnitude(rounds) or wanted), 1 / _MOST_STRETCH), _MOST_STRETCH
+            )
     return wishes
 
 
