@@ -1,4 +1,4 @@
-"""Whom each particle follows, where that is not gbest. `order` lists the particles from the best pbest to the worst."""
+"""Whom each particle follows. `order` lists the particles from the best pbest to the worst."""
 
 import numpy as np
 

@@ -1,6 +1,7 @@
 """A cloud of points that learns the landscape's shape: CMA-ES, as in Hansen's tutorial (2016).
 
 It is large for most of its life, which smooths over local optima, and small at the end, to converge.
+In many dimensions it learns only a scale for each axis (Ros and Hansen 2008).
 """
 
 import math
@@ -10,10 +11,10 @@ import numpy as np
 
 from psoengine.space.arrays import Floats
 from psoengine.swarm.large.ranking import RelaxedTeam
-from psoengine.swarm.large.team import Results, moves_to
+from psoengine.swarm.large.team import MOST_CELLS, Results, moves_to
 from psoengine.swarm.strategy import Moves
 
-MOST_DIMENSIONS = 120
+_MOST_FULL_DIMENSIONS = 100
 _MOST_POINTS = 1_000
 _FIRST_DEVIATION = 0.25
 _SHRINKS_AT = 0.8
@@ -31,8 +32,9 @@ class _Rates:
         self.step = (mass + 2) / (dimensions + mass + 5)
         self.damping = 1 + 2 * max(0, math.sqrt((mass - 1) / (dimensions + 1)) - 1) + self.step
         self.path = (4 + mass / dimensions) / (dimensions + 4 + 2 * mass / dimensions)
-        self.one = 2 / ((dimensions + 1.3) ** 2 + mass)
-        self.many = min(1 - self.one, 2 * (mass - 1.75 + 1 / mass) / ((dimensions + 2) ** 2 + mass))
+        haste = 1 if dimensions <= _MOST_FULL_DIMENSIONS else (dimensions + 2) / 3
+        self.one = haste * 2 / ((dimensions + 1.3) ** 2 + mass)
+        self.many = min(1 - self.one, haste * 2 * (mass - 1.75 + 1 / mass) / ((dimensions + 2) ** 2 + mass))
         against = min(
             1 + self.one / self.many,
             1 + 2 * bad.sum() ** 2 / (bad @ bad) / (mass + 2),
@@ -47,21 +49,27 @@ _rates = lru_cache(32)(_Rates)
 
 
 class Cloud(RelaxedTeam):
+    """`covariance` and its roots are matrices, or only their diagonals."""
+
     patient = True
 
     def prepare(self) -> None:
         dimensions = self._problem.space.dimensions
-        self._least = 8 + int(6 * math.log(dimensions))
-        self.size = int(min(max(self._allowance / (50 + 4 * dimensions), self._least), _MOST_POINTS))
+        self._full = dimensions <= _MOST_FULL_DIMENSIONS
+        self._times = np.matmul if self._full else np.multiply
+        most = max(min(_MOST_POINTS, MOST_CELLS // dimensions), 16)
+        self._least = min(8 + int(6 * math.log(dimensions)), most)
+        self.size = int(min(max(self._allowance / (50 + 4 * dimensions), self._least), most))
         self.centre = self._rng.uniform(0.2, 0.8, dimensions) if self.born else np.full(dimensions, 0.5)
         self.deviation = _FIRST_DEVIATION
-        self.covariance, self.root, self.inverse_root = (np.eye(dimensions) for _ in range(3))
+        self.covariance: Floats = np.eye(dimensions) if self._full else np.ones(dimensions)
+        self.root = self.inverse_root = self.covariance
         self.step_path, self.shape_path = np.zeros(dimensions), np.zeros(dimensions)
         self.rounds = self.flat_rounds = 0
 
     def plan(self) -> Moves:
         size = self.size if self.progress < _SHRINKS_AT else max(self._least, self.size // 2)
-        points = self._rng.standard_normal((size, len(self.centre))) @ (self.deviation * self.root.T)
+        points = self._times(self._rng.standard_normal((size, len(self.centre))), self.deviation * self.root)
         points += self.centre
         return moves_to(points.clip(0.0, 1.0, out=points))
 
@@ -82,7 +90,7 @@ class Cloud(RelaxedTeam):
         """`steps` lead from the centre to the points, best first."""
         dimensions = len(self.centre)
         rates = _rates(len(steps), dimensions)
-        whitened = steps @ self.inverse_root
+        whitened = self._times(steps, self.inverse_root)
         lengths = np.einsum("ij,ij->i", whitened, whitened) + 1e-300
         # A point that a wall or a constraint moved may be far off by the cloud's own measure.
         shrink = np.sqrt(np.minimum(1, (math.sqrt(dimensions) + 3) ** 2 / lengths))
@@ -99,21 +107,27 @@ class Cloud(RelaxedTeam):
         weights = rates.many * rates.weights
         weights[: rates.parents] *= shrink[: rates.parents] ** 2
         weights[rates.parents :] *= dimensions / np.maximum(lengths[rates.parents :], 1e-8)
-        self.covariance = rates.decay * self.covariance + (steps.T * weights) @ steps
-        self.covariance += rates.one * self.shape_path[:, None] * self.shape_path
+        if self._full:
+            lesson = (steps.T * weights) @ steps + rates.one * self.shape_path[:, None] * self.shape_path
+        else:
+            lesson = weights @ steps**2 + rates.one * self.shape_path**2
+        self.covariance = rates.decay * self.covariance + lesson
         self.deviation *= math.exp(min(rates.step / rates.damping * (stride - 1), 1))
         self.rounds += 1
         if self.rounds % max(1, int(0.15 / (rates.one + rates.many))) == 0:
             self._decompose()
 
     def _decompose(self) -> None:
-        variances, axes = np.linalg.eigh(self.covariance)
-        reach = self.deviation * math.sqrt(max(variances[-1], 0))
-        if variances[0] <= 1e-15 * variances[-1] or not 1e-15 < reach < 1e3:
+        variances, axes = np.linalg.eigh(self.covariance) if self._full else (self.covariance, None)
+        reach = self.deviation * math.sqrt(max(variances.max(), 0))
+        if variances.min() <= 1e-15 * variances.max() or not 1e-15 < reach < 1e3:
             self.settled = True
             return
         spreads = np.sqrt(variances)
         # On rugged ground the cloud would hover for ever, so its size has a ceiling that falls.
         ceiling = _FIRST_DEVIATION * (_LAST_DEVIATION / _FIRST_DEVIATION) ** (self.progress / _SHRINKS_AT)
         self.deviation = min(self.deviation, ceiling / math.exp(np.log(spreads).mean()))
-        self.root, self.inverse_root = (axes * spreads) @ axes.T, (axes / spreads) @ axes.T
+        if axes is None:
+            self.root, self.inverse_root = spreads, 1 / spreads
+        else:
+            self.root, self.inverse_root = (axes * spreads) @ axes.T, (axes / spreads) @ axes.T

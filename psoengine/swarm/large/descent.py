@@ -9,7 +9,7 @@ import numpy as np
 from psoengine.space.arrays import Floats
 from psoengine.swarm.large.herd import Herd
 from psoengine.swarm.large.quadratic import limited_step
-from psoengine.swarm.large.team import FIRST, Results, Team, moves_to
+from psoengine.swarm.large.team import FIRST, MOST_CELLS, Results, Team, moves_to
 from psoengine.swarm.strategy import Moves
 
 _MOST_AXES = 100  # beyond that, each descent takes a random subset
@@ -31,6 +31,7 @@ class Descent(Team):
     def prepare(self) -> None:
         problem = self._problem
         self._equalities = np.concatenate([problem.returned.equalities, problem.region.known.equalities])
+        self._most_axes = min(_MOST_AXES, 4 * MOST_CELLS // problem.space.dimensions)
         self.stage, self.gbest_seen, self.spent = _IDLE, 0, 0
         self.bottom = np.full(problem.space.dimensions, -1.0)
         """The last gbest that a descent found. A start close to it needs only short steps."""
@@ -40,7 +41,7 @@ class Descent(Team):
         if self.stage != _IDLE:
             return
         gbest, age = self._gbest, self._problem.spent - self.born
-        iteration = min(len(self._columns.continuous), _MOST_AXES) + _ROUND_COST
+        iteration = min(len(self._columns.continuous), self._most_axes) + _ROUND_COST
         ending = self.span - age < min(_LAST_POLISH * iteration, self.span / 20)
         if gbest.changes > self.gbest_seen and (self.spent <= _FROM_GBEST * age or ending):
             self.gbest_seen = gbest.changes
@@ -52,8 +53,8 @@ class Descent(Team):
     def begin(self, position: Floats, value: float, residuals: Floats) -> None:
         """Start from a point that has a result."""
         self.axes = self._columns.continuous
-        if len(self.axes) > _MOST_AXES:
-            self.axes = np.sort(self._rng.choice(self.axes, _MOST_AXES, replace=False))
+        if len(self.axes) > self._most_axes:
+            self.axes = np.sort(self._rng.choice(self.axes, self._most_axes, replace=False))
         self.position, self.value = position.copy(), value
         self.residuals = self._with_known(position[None], residuals[None])[0]
         self.prices = np.zeros(len(self.residuals))

@@ -4,10 +4,8 @@ import numpy as np
 
 from psoengine.space.arrays import Floats, Ints, Mask
 from psoengine.swarm.large.ranking import RelaxedTeam
-from psoengine.swarm.large.team import Results, moves_to
+from psoengine.swarm.large.team import MOST_CELLS, Results, moves_to
 from psoengine.swarm.strategy import Moves, Particles
-
-_MOST_CELLS = 200_000  # in one array of particles, since the state is saved often
 
 
 class Herd(RelaxedTeam):
@@ -16,7 +14,7 @@ class Herd(RelaxedTeam):
     def scatter(self, size: float, last_size: int) -> None:
         space = self._problem.space
         self.last_size = last_size
-        self.first_size = max(last_size, min(round(size), _MOST_CELLS // space.dimensions))
+        self.first_size = max(last_size, min(round(size), MOST_CELLS // space.dimensions))
         self.pbests = space.latin_positions(self.first_size, self._rng)
         self.velocities = np.zeros_like(self.pbests)
         self.values = np.full(self.first_size, np.inf)

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from psoengine.swarm.large.team import FIRST, SECOND, THIRD, Results, Team, moves_to, pick
+from psoengine.swarm.large.team import FIRST, MOST_CELLS, SECOND, THIRD, Results, Team, moves_to, pick
 from psoengine.swarm.strategy import Moves
 
 _LEAST_ROUND, _LARGEST_ROUND = 16, 160
 _WIDE_SHARE = 0.75
-_MOST_CELLS = 200_000
 _MERGED = -1
 _RECALLED_SHARE, _MEMORY = 0.25, 32
 _WIDE_STEP = 0.02
@@ -18,7 +17,7 @@ class Probes(Team):
 
     def prepare(self) -> None:
         space = self._problem.space
-        size = min(self._allowance / 50, _LARGEST_ROUND, _MOST_CELLS / space.dimensions)
+        size = min(self._allowance / 50, _LARGEST_ROUND, MOST_CELLS / space.dimensions)
         self._size = max(_LEAST_ROUND, int(size))
         self._least_steps = 1 / space.levels
         self._grids = np.flatnonzero(np.isfinite(space.levels[self._columns.numeric]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from psoengine.swarm.large import cloud
+from psoengine.swarm.large.cloud import Cloud
 from psoengine.swarm.large.columns import Columns
 from psoengine.swarm.large.descent import Descent
 from psoengine.swarm.large.flock import Flock
@@ -46,15 +46,15 @@ class _Post:
             self.unread, self.unread_count = [], 0
 
 
-def _shares(columns: Columns, dimensions: int) -> dict[type[Team], float]:
+def _shares(columns: Columns) -> dict[type[Team], float]:
     """The first team is the one whose particles are shown."""
     if not len(columns.numeric):
         return {Walkers: 1.0}
     shares: dict[type[Team], float] = {Flock: 0.35, Probes: 0.15}
     if len(columns.discrete):
         shares[Walkers] = 0.5 * min(max(1 / columns.numeric_share - 1, 0.3), 4)
-    elif dimensions <= cloud.MOST_DIMENSIONS:
-        shares[cloud.Cloud] = 0.45
+    else:
+        shares[Cloud] = 0.45
     if len(columns.continuous):
         shares[Descent] = 0.1
     return {team: share / sum(shares.values()) for team, share in shares.items()}
@@ -71,7 +71,7 @@ class LargeSwarm(Strategy):
         self._gbest = Point(problem)
         self._posts = [
             _Post(self._recruit(kind, share, self._span(0)), share)
-            for kind, share in _shares(self._columns, problem.space.dimensions).items()
+            for kind, share in _shares(self._columns).items()
         ]
         self._planned = self._nothing = self.unowned(np.empty((0, problem.space.dimensions)))
 

@@ -13,6 +13,8 @@ from psoengine.swarm.strategy import NO_PARTICLE, Moves, Problem
 TAG, FIRST, SECOND, THIRD = range(4)
 """The columns of a move's notes: which team planned it, then the team's own."""
 NOTE_WIDTH = 4
+MOST_CELLS = 60_000
+"""About the most numbers in one array of points, because the state is saved often."""
 
 
 class Results(NamedTuple):
