@@ -4,6 +4,7 @@ import io
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -118,8 +119,9 @@ class Runner:
         arguments = {"params": params, "number": number, "attempt": lease.attempt, "leaders": leaders}
         if digest := lease.checkpoints.get(number):
             try:
-                arguments["checkpoint"] = self._fetch(lease, digest).read_bytes()
-            except (NotFoundError, OSError) as error:
+                with suppress(NotFoundError):  # a restored backup may lack it, and the trial starts again
+                    arguments["checkpoint"] = self._fetch(lease, digest).read_bytes()
+            except OSError as error:
                 return Result(number=number, error=f"its checkpoint cannot be read: {error}", crashed=True)
         return self._call(lease, [number], "evaluate", arguments, lease.study.trial_timeout)[0]
 

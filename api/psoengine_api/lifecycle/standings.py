@@ -10,7 +10,7 @@ from psoengine.spec.work import Leader, Result
 from psoengine.swarm import Result as Lesson
 from psoengine_api.lifecycle.ledger import Arrival
 from psoengine_api.lifecycle.study import Study
-from psoengine_api.store.records import Values
+from psoengine_api.store.trial_rows import Values
 
 _LEADERS = 8
 _KINDS_WITH_LEADERS = ("model", "network", "python")

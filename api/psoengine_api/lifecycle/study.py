@@ -11,7 +11,8 @@ from psoengine.spec.views import ENDED
 from psoengine.spec.work import Assignment
 from psoengine.swarm import Swarm
 from psoengine_api.lifecycle.ledger import LEDGER_FORMAT, Batch, Ledger
-from psoengine_api.store.records import Values, Writes
+from psoengine_api.store.records import Writes
+from psoengine_api.store.trial_rows import Values
 
 FAILURES_TO_GIVE_UP = 20
 FITTED_KINDS = ("model", "network")

@@ -60,7 +60,7 @@ class Database:
         self.is_sqlite = address.get_backend_name() == "sqlite"
         # Readers have their own pool, so that no number of writers delays a poll.
         self._reader = self._engine(address, isolation_level="AUTOCOMMIT")
-        self._writer = self._engine(address)
+        self._writer = self._engine(address, pool_pre_ping=not self.is_sqlite)
         # SQLite makes a second writer sleep and poll; a lock hands over at once.
         self._turn: AbstractContextManager[object] = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
@@ -71,9 +71,7 @@ class Database:
         options |= {"pool_size": 8, "max_overflow": 0, "pool_timeout": _PATIENCE_SECONDS}
         if not self.is_sqlite:
             arguments = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-            return create_engine(
-                address, pool_pre_ping=True, hide_parameters=True, connect_args=arguments, **options
-            )
+            return create_engine(address, hide_parameters=True, connect_args=arguments, **options)
         engine = create_engine(address, connect_args={"timeout": _PATIENCE_SECONDS}, **options)
         event.listen(engine, "connect", _configure_sqlite)
         return engine
@@ -84,8 +82,17 @@ class Database:
             yield connection
 
     def rows(self, statement: Executable, **values: Any) -> list[Record]:
-        with _outages(), self._reader.connect() as connection:
-            return list(connection.execute(statement, values).all())
+        def read() -> list[Record]:
+            with self._reader.connect() as connection:
+                return list(connection.execute(statement, values).all())
+
+        with _outages():
+            try:
+                return read()
+            except exc.DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            return read()  # cheaper than a ping before every read
 
     def row(self, statement: Executable, **values: Any) -> Record | None:
         return next(iter(self.rows(statement, **values)), None)

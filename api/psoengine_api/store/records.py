@@ -10,8 +10,7 @@ from psoengine.errors import NotFoundError
 from psoengine.spec.base import Params
 from psoengine_api.store.database import NOW, Database, Record
 from psoengine_api.store.schema import leases, progress, studies, swarms, trials
-
-Values = dict[str, Any]
+from psoengine_api.store.trial_rows import Values, add_trials, change_trials
 
 
 class StaleError(Exception):
@@ -54,8 +53,6 @@ _SAVE_PROGRESS = (
     .values(version=progress.c.version + 1, revision=progress.c.revision + bindparam("news"))
 )
 _SAVE_SWARM = _update(swarms)
-_SAVE_TRIAL = _update(trials).where(trials.c.number == bindparam("trial"))
-_ADD_TRIAL = insert(trials)
 _ADD_LEASE = insert(leases).values(granted_at=NOW, expires_at=NOW + bindparam("duration"))
 _END_LEASE = delete(leases).where(leases.c.id == bindparam("lease"))
 
@@ -125,12 +122,10 @@ class Records:
 
 def _save_rows(connection: Connection, study_id: str, writes: Writes) -> None:
     moved = [{"study": study_id, "trial": number} | row for number, row in writes.moved_trials.items()]
-    for statement, rows in (
-        (_ADD_TRIAL, list(writes.new_trials.values())),
-        (_SAVE_TRIAL, moved),
-        (_SAVE_TRIAL, writes.ended_trials),
-        (_END_LEASE, [{"lease": lease} for lease in writes.ended_leases]),
-        (_ADD_LEASE, writes.new_leases),
-    ):
-        if rows:
-            connection.execute(statement, rows)
+    add_trials(connection, list(writes.new_trials.values()))
+    change_trials(connection, moved)
+    change_trials(connection, writes.ended_trials)
+    if writes.ended_leases:
+        connection.execute(_END_LEASE, [{"lease": lease} for lease in writes.ended_leases])
+    if writes.new_leases:
+        connection.execute(_ADD_LEASE, writes.new_leases)

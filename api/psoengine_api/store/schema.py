@@ -26,8 +26,12 @@ class JsonText(TypeDecorator[Any]):
     impl = Text
     cache_ok = True
 
-    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+    @staticmethod
+    def encode(value: Any) -> str | None:
         return None if value is None else to_json(value, inf_nan_mode="null").decode()
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return self.encode(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else from_json(value)
