@@ -3,6 +3,7 @@
 pandas and scikit-learn are imported where they are used, so that `METRICS` costs a server nothing.
 """
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 METRICS = ()
 
 DEFAULT_TRIALS = 30_000
-_WEIGHT_BOUND = 5.0
+_WIDEST_BOUND = 10.0
+_NARROWEST_BOUND = {"classification": 2.0, "regression": 5.0}
 
 
 def plan(study: "StudySpec", table: Path | None) -> Plan:
@@ -38,7 +40,12 @@ def plan(study: "StudySpec", table: Path | None) -> Plan:
         rule = f"a {shape} network has {layers.size:,} weights, and a swarm takes at most {MOST_DIMENSIONS:,}"
         raise InputError(f"{rule}; use fewer units or columns, or `kind: model`", "objective.hidden")
 
-    weights: dict[str, Any] = {"type": "float", "low": -_WEIGHT_BOUND, "high": _WEIGHT_BOUND}
+    decided, rows = (
+        problem.decisions,
+        {"search": len(problem.splits.search), "test": len(problem.splits.test)},
+    )
+    bound = _bound(decided.task, rows, layers.size)
+    weights: dict[str, Any] = {"type": "float", "low": -bound, "high": bound}
     if study.space is not None:
         given = study.space.get(WEIGHTS)
         if (
@@ -53,10 +60,15 @@ def plan(study: "StudySpec", table: Path | None) -> Plan:
     if study.stop.trials is None and study.stop.seconds is None:
         changes["stop"] = study.stop.model_dump(exclude_unset=True) | {"trials": DEFAULT_TRIALS}
 
-    decided = problem.decisions
     decided.notes.append(f"The network is {shape}, with {layers.size:,} weights and biases.")
-    rows = {"search": len(problem.splits.search), "test": len(problem.splits.test)}
     return Plan(changes, {**decided.model_dump(), "rows": rows}, decided.notes)
+
+
+def _bound(task: str, rows: dict[str, int], weights: int) -> float:
+    """Small weights keep a network with few rows from learning them by heart, unless that is the goal."""
+    if not rows["test"]:
+        return _WIDEST_BOUND
+    return min(max(round(math.sqrt(rows["search"] / weights), 1), _NARROWEST_BOUND[task]), _WIDEST_BOUND)
 
 
 def build(setup: Setup) -> FittedObjective:

@@ -1,34 +1,56 @@
 """When a trial that reports its progress trails the leaders too far to go on."""
 
+import math
 from collections.abc import Sequence
-
-import numpy as np
 
 from psoengine.objectives.base import Leader
 
-FEWEST_RIVALS = 3
+_RIVALS = 3
+_LONGEST_WINDOW = 50
 
 
 class Race:
-    """Follows one trial's scores against the leaders' curves. `sign` is 1 to minimise and -1 to maximise."""
+    """Follows one trial's scores against the leaders' curves. `sign` is 1 to minimise and -1 to maximise.
+
+    At first a trial need only match one of the three best leaders at the same step. The field narrows, until
+    it must match the best. Each side counts its best score over the latest quarter of the steps, so that one
+    bad step ends no trial.
+    """
 
     def __init__(self, leaders: Sequence[Leader], sign: float) -> None:
         self._sign = sign
-        rivals = [leader for leader in leaders if leader.curve]
-        self._finals = np.array([sign * leader.value for leader in rivals])
-        self._curves = [np.minimum.accumulate(sign * np.array(leader.curve)) for leader in rivals]
-        self._best = np.inf
-        self._steps = 0
+        timed = [leader for leader in leaders if leader.curve]
+        # Only the better half, or the first few trials, however poor, would set the bar.
+        rivals = timed[: min(_RIVALS, (len(timed) + 1) // 2)]
+        self._curves = [[sign * score for score in leader.curve] for leader in rivals]
+        # Curves that only worsen measure something else, such as a loss in a study of accuracy.
+        misleading = all(curve[-1] > curve[0] for curve in self._curves)
+        self._length = 0 if misleading else max(map(len, self._curves))
+        self._record = sign * rivals[0].value if rivals else math.inf
+        self._returns_its_best = bool(rivals) and self._record == min(self._curves[0])
+        self._scores: list[float] = []
+        self._would_win = False
 
     def add(self, score: float) -> None:
-        self._best = min(self._best, self._sign * score)
-        self._steps += 1
+        self._scores.append(self._sign * score)
+        self._would_win |= self._returns_its_best and self._scores[-1] < self._record
 
     def estimate_if_lost(self) -> float | None:
-        """None while the trial should go on; otherwise the value at which it would probably have ended."""
-        if len(self._curves) < FEWEST_RIVALS or self._steps >= max(map(len, self._curves)):
+        """None while the trial should go on; otherwise a guess at the value that it would have ended with."""
+        step = len(self._scores)
+        if self._would_win or step >= self._length:
             return None
-        now = np.array([curve[min(self._steps, len(curve)) - 1] for curve in self._curves])
-        if self._best <= now[:FEWEST_RIVALS].max():
+        window = min(max(step // 4, 2), _LONGEST_WINDOW)
+        narrowed = min(math.log(step) / math.log(max(self._length / 2, 2)), 1)
+        field = self._curves[: round(_RIVALS ** (1 - narrowed))]
+        own, *theirs = (_recent_best(curve, step, window) for curve in (self._scores, *field))
+        if own <= max(theirs):
             return None
-        return float(self._sign * (self._finals[0] + self._best - now[0]))
+        # Curves draw together as they converge, so an early gap says little about the last one.
+        return self._sign * (self._record + (own - theirs[0]) * math.sqrt(step / self._length))
+
+
+def _recent_best(curve: Sequence[float], step: int, window: int) -> float:
+    """A curve that ended sooner stays where it ended."""
+    end = min(step, len(curve))
+    return min(curve[max(end - window, 0) : end])
