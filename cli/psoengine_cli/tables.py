@@ -114,8 +114,11 @@ def predict(
     model, table = _existing(model), _existing(table)
     from psoengine.models import predict_table
     from psoengine.tables.export import write_csv
+    from psoengine_cli.terminal import printable
 
     frame = predict_table(model, table, options, probabilities)
+    for note in frame.attrs["notes"]:
+        typer.echo(printable(note), err=True)
     columns = [column.astype(object).where(column.notna(), None).tolist() for _, column in frame.items()]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

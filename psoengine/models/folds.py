@@ -48,18 +48,22 @@ class Attempt:
     fold: Fold
 
     def fit(self, watch: Watch | None = None) -> None:
-        self.learner.fit_codes(self.fold.inputs, self.fold.y, watch)
+        inputs, y = self.fold.inputs, self.fold.y
+        # With `copy_X=False` and the like, a fit would spoil the fold for later trials.
+        if any(name.startswith("copy") and not value for name, value in vars(self.learner.estimator).items()):
+            inputs, y = inputs.copy(), y.copy()
+        self.learner.fit_codes(inputs, y, watch)
 
     def respond(self, methods: Sequence[str]) -> Array:
         return self.learner.respond(self.fold.scored_inputs, methods)
 
     @property
     def nbytes(self) -> int:
-        return len(pickle.dumps(self.learner.estimator_, pickle.HIGHEST_PROTOCOL))
+        return len(pickle.dumps(getattr(self.learner, "estimator_", None), pickle.HIGHEST_PROTOCOL))
 
 
 class PreparedFolds:
-    """Keeps the folds that are asked for first, which racing asks for most. Past a bound it prepares anew."""
+    """Keeps the folds that are asked for first, which racing asks for most. Later ones take turns."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
@@ -82,6 +86,11 @@ class PreparedFolds:
 
     def _prepare(self, style: Style, number: int) -> Fold:
         problem = self._problem
+        # Room is made first, so that a large table never has two folds in memory.
+        while (sizes := [kept.nbytes for kept in self._kept.values()]) and sum(sizes) + max(
+            sizes
+        ) > _KEPT_BYTES:
+            self._kept.popitem()
         train, scored = problem.splits.folds[number]
         encoder = TableEncoder(problem.decisions.features, style, bool(problem.classes))
         inputs = encoder.fit_transform(problem.frame, problem.y, train)
@@ -92,6 +101,5 @@ class PreparedFolds:
             problem.y[scored],
             encoder.sources(),
         )
-        if sum(kept.nbytes for kept in self._kept.values()) + fold.nbytes <= _KEPT_BYTES:
-            self._kept[style, number] = fold
+        self._kept[style, number] = fold
         return fold

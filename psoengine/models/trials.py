@@ -11,8 +11,7 @@ import numpy as np
 
 from psoengine.errors import InputError
 from psoengine.models import assessment
-from psoengine.models.boosting import Rehearsal
-from psoengine.models.folds import Attempt, PreparedFolds
+from psoengine.models.folds import PreparedFolds
 from psoengine.models.learner import Learner
 from psoengine.models.problem import Decisions, Problem, load_table
 from psoengine.models.racing import Lookout, Race, run_race
@@ -37,11 +36,10 @@ class ModelObjective(FittedObjective):
         curves = [leader.curve for leader in context.leaders] if self._races else []
         race = Race(curves, self.problem.decisions.folds)
         learner = self._learner(recipe)
-        seconds = 0.0
-        attempt: Attempt | Rehearsal
+        seconds, size = 0.0, 0
 
         def score_fold(number: int) -> float:
-            nonlocal seconds, attempt
+            nonlocal seconds, size
             fold = self._folds.get(recipe.style, number, recipe.features)
             attempt = fold.attempt(learner)
 
@@ -56,6 +54,7 @@ class ModelObjective(FittedObjective):
                 return score_now()
             finally:
                 seconds += time.process_time() - started
+                size = size or attempt.nbytes
 
         finish = run_race(score_fold, race)
         if not math.isfinite(finish.value):
@@ -63,7 +62,7 @@ class ModelObjective(FittedObjective):
         metrics = {
             "score": finish.value,
             "fit_seconds": seconds / finish.share / race.folds,
-            "model_bytes": float(attempt.nbytes),
+            "model_bytes": float(size),
             "feature_count": float(len(recipe.features)),
         }
         return Outcome(finish.value, metrics, finish.scores, finish.pruned, seconds=seconds / finish.share)

@@ -11,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from psoengine.errors import InputError
+from psoengine.models import folds
 from psoengine.models.encoding import TableEncoder
 from psoengine.models.families import FAMILIES
 from psoengine.models.racing import Hopeless, Lookout, Race, run_race
@@ -232,3 +233,16 @@ def test_a_first_look_ends_only_a_fit_that_cannot_catch_up(score_at, stops):
     except Hopeless as stop:
         assert stop.score < -0.5
     assert (step <= 40) == stops and step in (120, 30, 20, 10, 40)
+
+
+def test_an_estimator_that_works_in_place_cannot_spoil_the_folds(study):
+    run = study("builtin:diabetes", estimator="linear", preprocessing="trees", fixed={"copy_X": False})
+    first, second = (run.objective.evaluate({"alpha": 0.01}, Context()).curve for _ in range(2))
+    assert first == second
+
+
+def test_folds_that_are_not_kept_give_the_same_scores(study, customers, monkeypatch):
+    expected = study(customers, 1, estimator="linear").search().leaders[0].curve
+    monkeypatch.setattr(folds, "_KEPT_BYTES", 1)
+    run = study(customers, 2, estimator="linear").search()
+    assert run.history[0][2].curve == expected and len(run.objective._folds._kept) == 1
