@@ -13,8 +13,8 @@ class Race:
     """Follows one trial's scores against the leaders' curves. `sign` is 1 to minimise and -1 to maximise.
 
     At first a trial need only match one of the three best leaders at the same step. The field narrows, until
-    it must match the best. Each side counts its best score over the latest quarter of the steps, so that one
-    bad step ends no trial.
+    it must match the best. Each side counts its best score over the latest quarter of the steps. After the
+    first step a trial must trail twice running, so that one bad step does not end it.
     """
 
     def __init__(self, leaders: Sequence[Leader], sign: float) -> None:
@@ -40,14 +40,19 @@ class Race:
         step = len(self._scores)
         if self._would_win or step >= self._length:
             return None
+        gap = self._gap(step)
+        if not gap or (step > 1 and not self._gap(step - 1)):
+            return None
+        # Curves draw together as they converge, so an early gap says little about the last one.
+        return self._sign * (self._record + gap * math.sqrt(step / self._length))
+
+    def _gap(self, step: int) -> float:
+        """How far the trial was behind the best leader, or 0 if it kept up with the field."""
         window = min(max(step // 4, 2), _LONGEST_WINDOW)
         narrowed = min(math.log(step) / math.log(max(self._length / 2, 2)), 1)
         field = self._curves[: round(_RIVALS ** (1 - narrowed))]
         own, *theirs = (_recent_best(curve, step, window) for curve in (self._scores, *field))
-        if own <= max(theirs):
-            return None
-        # Curves draw together as they converge, so an early gap says little about the last one.
-        return self._sign * (self._record + (own - theirs[0]) * math.sqrt(step / self._length))
+        return own - theirs[0] if own > max(theirs) else 0
 
 
 def _recent_best(curve: Sequence[float], step: int, window: int) -> float:

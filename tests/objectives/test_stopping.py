@@ -44,4 +44,4 @@ def test_goes_on(scores, curves):
 
 
 def test_a_fast_start_that_levels_off_is_stopped():
-    assert 10 <= stopped_at([2.0] * 40, [FALLING]) <= 12
+    assert stopped_at([2.0] * 40, [FALLING]) == 12  # the leader passes 2 at step 11
