@@ -44,9 +44,8 @@ class Client:
         from psoengine.spec.files import load_study, with_uploads
         from psoengine.spec.table import TableOptions
 
-        def upload(path: Path, section: Document) -> str:
-            reading = {name: section[name] for name in TableOptions.model_fields if name in section}
-            return str(self.upload(path, section.get("target"), **reading)["id"])
+        def upload(path: Path, target: str | None, reading: TableOptions) -> str:
+            return str(self.upload(path, target, **reading.model_dump(exclude_unset=True))["id"])
 
         if isinstance(study, Mapping):
             definition = with_uploads(dict(study), Path(folder), upload)

@@ -50,6 +50,7 @@ class LocalRun(ExitStack):
         self._resources, self._out, self._as_json = resources, out, as_json
         outputs.check_folder(out)
         logging.basicConfig(level=logging.ERROR, format="%(message)s")
+        logging.getLogger("psoengine_worker.link").setLevel(logging.WARNING)  # such as a full disk
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         self._service = self.enter_context(Service(load_settings()))
         self._service.desk.only = ""
@@ -113,12 +114,9 @@ class LocalRun(ExitStack):
             str((self._resources.folder or base).absolute()), str(out.absolute()) if out else None, {}
         )
 
-        def upload(path: Path, section: dict[str, Any]) -> str:
-            reading = parse(
-                TableOptions, {key: section[key] for key in TableOptions.model_fields if key in section}
-            )
+        def upload(path: Path, target: str | None, reading: TableOptions) -> str:
             with path.open("rb") as file:
-                dataset = service.datasets.add(file, path.name, reading, section.get("target"))
+                dataset = service.datasets.add(file, path.name, reading, target)
             origin.tables[dataset.id] = str(path.absolute())
             return dataset.id
 
@@ -195,10 +193,12 @@ class LocalRun(ExitStack):
         elif study.best or not study.error:
             print_best(best)
         if study.state in ("running", "paused"):
+            if study.error:
+                print(f"error: {printable(study.error)}", file=sys.stderr)
             print(
                 f"\nThe study is kept. Continue it with: psoengine tune --resume {study.id}", file=sys.stderr
             )
-            return _INTERRUPTED
+            return 1 if study.error else _INTERRUPTED
         stream = sys.stderr if self._as_json else sys.stdout
         if out := self._save(study, out):
             print(f"\nResults: {out}", file=stream)

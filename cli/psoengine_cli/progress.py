@@ -26,7 +26,7 @@ def follow(service: Service, study_id: str) -> None:
         next_line = 0.0
         while True:
             bar.update(task, completed=_share_done(study), description=_status(study), refresh=True)
-            ended = study.state in ENDED
+            ended = study.state in ENDED or study.error is not None
             if not console.is_terminal and (ended or (study.counts.spent and time.monotonic() > next_line)):
                 print(_status(study), file=sys.stderr)
                 next_line = time.monotonic() + _PLAIN_LINE_SECONDS

@@ -10,6 +10,8 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
 from psoengine.errors import InputError
+from psoengine.spec.base import parse
+from psoengine.spec.table import TableOptions
 
 MOST_DEFINITION_BYTES = 4 * 2**20
 
@@ -53,11 +55,11 @@ def dump_study(document: dict[str, Any]) -> str:
 
 
 def with_uploads(
-    document: dict[str, Any], folder: Path, upload: Callable[[Path, dict[str, Any]], str]
+    document: dict[str, Any], folder: Path, upload: Callable[[Path, str | None, TableOptions], str]
 ) -> dict[str, Any]:
     """Replace each `dataset` that is a path, taken from `folder`, by the id that `upload` gives it.
 
-    `upload` also gets the section that names the file, since that says how to read it.
+    `upload` also gets the target, if any, and the options that say how to read the file.
     """
     document = dict(document)
     for field in ("objective", "warm_start"):
@@ -70,5 +72,9 @@ def with_uploads(
         path = folder / Path(name).expanduser()
         if not path.is_file():
             raise InputError(f"there is no file {path}", f"{field}.dataset")
-        document[field] = section | {"dataset": upload(path, section)}
+        reading = parse(
+            TableOptions, {key: section[key] for key in TableOptions.model_fields if key in section}, field
+        )
+        target = str(section["target"]) if section.get("target") is not None else None
+        document[field] = section | {"dataset": upload(path, target, reading)}
     return document

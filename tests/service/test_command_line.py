@@ -94,6 +94,9 @@ def test_an_interrupted_study_resumes_with_nothing_lost(start, run, tmp_path, st
     )
     eventually(lambda: is_gone(call["pid"]))
     open_gate(tmp_path)
+    if stop == signal.SIGKILL:
+        run("tune", "--resume", study_id, "--workers", 1)
+        assert "objectives" in run("tune", "--resume", study_id, "--trials", 6, "--folder", ".", status=1)
     run("tune", "--resume", study_id, "--trials", 6, "--out", "out", "--workers", 1)
     with (tmp_path / "out/trials.csv").open() as file:
         trials = list(csv.DictReader(file))

@@ -1,7 +1,7 @@
 """Writes a home and a PostgreSQL dump with today's formats: python -m tests.stored.make NAME
 
-Run it once for each release that changes a format. Each archive holds a finished and a half-run study of every
-strategy, a fitted model, and what the API showed of them.
+Run it once for each release that changes a format. Each archive holds a finished and a half-run study of
+every strategy, a fitted model, and what the API showed of them.
 """
 
 import json

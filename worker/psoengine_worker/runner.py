@@ -26,6 +26,7 @@ from psoengine_worker.process import (
 # A batch was sized for quick, quiet trials. Past either limit, the rest go back to be shared out.
 _BATCH_SECONDS = 1.0
 _BATCH_BYTES = 2**21
+_LOAD_TRIES = 3
 _SHORTEST_TURN = 0.5
 _TURN_PER_LOAD_SECOND = 5
 
@@ -70,6 +71,19 @@ class Runner:
         return results
 
     def _load(self, lease: Lease) -> None:
+        # An evaluator that died says less about the objective than one that raised an error.
+        for tries_left in reversed(range(_LOAD_TRIES)):
+            try:
+                self._try_to_load(lease)
+                return
+            except (ObjectiveError, CrashError, NotFoundError, OSError) as error:
+                self.close()
+                if self._link.is_stopping:
+                    raise UnwantedError from error
+                if not (tries_left and isinstance(error, CrashError)):
+                    raise UnfitError(str(error)) from error
+
+    def _try_to_load(self, lease: Lease) -> None:
         study, started = lease.study, time.monotonic()
         if self._evaluator and not self._evaluator.is_alive:
             self.close()
@@ -77,22 +91,14 @@ class Runner:
             return
         if self._study and (study.runs_user_code or self._study.runs_user_code):
             self.close(gently=True)
-        try:
-            self._evaluator = self.prepare(study.objective["kind"])
-            table = self._fetch(lease, study.dataset) if study.dataset else None
-            paths = [self._confinement.folder, *self._confinement.import_paths]
-            arguments = {
-                "study": dict(study),
-                "table": table,
-                "permissions": self._permissions,
-                "paths": paths,
-            }
-            self._vectorised = self._evaluator.call("load", arguments, self._is_unwanted(lease))
-        except (ObjectiveError, CrashError, NotFoundError, OSError) as error:
-            self.close()
-            if self._link.is_stopping:
-                raise UnwantedError from error
-            raise UnfitError(str(error)) from error
+        evaluator = self.prepare(study.objective["kind"])
+        arguments = {
+            "study": dict(study),
+            "table": self._fetch(lease, study.dataset) if study.dataset else None,
+            "permissions": self._permissions,
+            "paths": [self._confinement.folder, *self._confinement.import_paths],
+        }
+        self._vectorised = evaluator.call("load", arguments, self._is_unwanted(lease))
         self._study = study
         now = time.monotonic()
         self._turn_ends = now + max(_TURN_PER_LOAD_SECOND * (now - started), _SHORTEST_TURN)

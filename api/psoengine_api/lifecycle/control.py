@@ -15,7 +15,7 @@ def pause(study: Study) -> None:
 
 def resume(study: Study) -> None:
     _require_unfinished(study, "resumed; raise `stop.trials` to continue it")
-    study.ledger.state = "running"
+    study.ledger.state, study.ledger.error = "running", None
     study.ledger.unfit.clear()
     study.changed = True
 

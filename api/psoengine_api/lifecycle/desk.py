@@ -110,6 +110,7 @@ class Desk:
             raise InputError("no such file was uploaded", "results.0.model")
         if report.unfit and len(study.ledger.unfit) < _MOST_UNFIT:
             study.ledger.unfit[report.unfit.worker] = report.unfit.error
+            study.ledger.unfit_at = study.now
         results.accept(study, batch, [result for result in report.results if result.number in current])
 
     def _was_taken(self, study: Study, report: Report) -> bool:

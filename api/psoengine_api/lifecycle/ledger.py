@@ -51,6 +51,7 @@ class Ledger:
     best: dict[str, Any] | None = None
     unfit: dict[str, str] = field(default_factory=dict)
     """Workers that cannot load the objective, and why."""
+    unfit_at: float = 0.0
     first_error: str | None = None
     awaits_results: bool = False
     """The swarm proposes nothing more until a result arrives."""

@@ -9,12 +9,13 @@ from contextlib import suppress
 from functools import partial
 
 from psoengine.errors import NotFoundError, UnavailableError
-from psoengine_api.lifecycle import ending, results
+from psoengine_api.lifecycle import control, ending, results
 from psoengine_api.lifecycle.keeper import Keeper
 from psoengine_api.lifecycle.study import Study
 from psoengine_api.store.roster import Roster
 
 _INTERVAL = 0.25
+_RELOAD_SECONDS = 60
 _log = logging.getLogger(__name__)
 
 
@@ -53,7 +54,7 @@ class Sweeper:
             alive = self._roster.alive()
             for demand in refused:
                 if demand.private or not any(demand.suits(worker) for worker in alive):
-                    self._apply(demand.id, _give_up_if_unproven)
+                    self._apply(demand.id, partial(_face_refusal, private=demand.private))
         self._keeper.forget_idle()
 
     def _apply(self, study_id: str, step: Callable[[Study], None]) -> None:
@@ -73,9 +74,17 @@ def _tick(study: Study) -> None:
     ending.settle(study)
 
 
-def _give_up_if_unproven(study: Study) -> None:
-    """No worker can load the objective. If one ever has, the study waits for another like it."""
-    if study.ledger.unfit and not study.ledger.counts.spent and not study.held:
-        error = next(iter(study.ledger.unfit.values()))
+def _face_refusal(study: Study, private: bool) -> None:
+    """No worker can load the objective. Only a study that has never had a result fails for that."""
+    ledger = study.ledger
+    if not ledger.unfit or study.held or ledger.state != "running":
+        return
+    error = next(iter(ledger.unfit.values()))
+    if not ledger.counts.spent:
         ending.stop_search(study, "failures", "No worker could load the objective.")
         ending.finish(study, "failed", error)
+    elif private:
+        control.pause(study)
+        ledger.error = error
+    elif study.now - ledger.unfit_at > _RELOAD_SECONDS:
+        control.resume(study)  # the same workers try again

@@ -49,7 +49,7 @@ def _write(connection: Connection, statement: Executable, rows: list[Values]) ->
 
 @cache
 def _from_document(fields: tuple[str, ...]) -> Executable:
-    """An upsert even for changes, since that always goes by the primary key, whatever the planner believes."""
+    """An upsert even for changes, since that goes by the primary key whatever the planner believes."""
     targets = {field: trials.c[_KEYS.get(field, field)] for field in fields}
     source = (
         func.json_to_recordset(cast(bindparam("document", type_=Text), postgresql.JSON))
