@@ -137,7 +137,7 @@ class SwarmSampler(BaseSampler):
                 direction=goals["value"],
                 directions=goals if len(goals) > 1 else None,
                 constraints=[f"c{index} <= 0" for index in range(len(shape.constraints))],
-                costly=True,
+                settings={"strategy": "guided"},
             )
         self._shape, self._proposals = shape, {}
 
@@ -194,7 +194,7 @@ def _shape_of(trials: Sequence[FrozenTrial]) -> _Shape:
     for name, distributions in seen.items():
         definition = _definition(distributions)
         parents = {parent: alias for parent, alias in names.items() if _branches(space[alias])}
-        if when := _condition(name, parents, completed):
+        if when := _condition(name, parents, trials):
             definition["when"] = when
         names[name] = f"p{len(names)}"
         space[names[name]] = definition
@@ -220,12 +220,13 @@ def _branches(definition: dict[str, Any]) -> bool:
     return bool(definition["type"] == "categorical")
 
 
-def _condition(name: str, parents: dict[str, str], completed: Sequence[FrozenTrial]) -> str | None:
+def _condition(name: str, parents: dict[str, str], trials: Sequence[FrozenTrial]) -> str | None:
     """A rule for when the script asks for `name`, if one earlier parameter has always decided it."""
-    without = [trial for trial in completed if name not in trial.params]
+    # A trial that ended early may have been about to ask.
+    without = [trial for trial in trials if name not in trial.params and trial.state == TrialState.COMPLETE]
     if not without:
         return None
-    having = [trial for trial in completed if name in trial.params]
+    having = [trial for trial in trials if name in trial.params]
     for parent, alias in parents.items():
         off, on = (
             {_coded(trial, parent) if parent in trial.params else math.inf for trial in group}

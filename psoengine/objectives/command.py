@@ -55,7 +55,7 @@ class Command(Objective):
         else:
             cause = f"exited with status {status}"
         ends = [text.strip()[-_SHOWN_CHARACTERS:] for text in (printed, complaints) if text.strip()]
-        return Outcome(error="\n".join([f"{source} {cause}", *ends]))
+        return Outcome(error=" | ".join([f"{source} {cause}", *ends]))
 
 
 def fill(arguments: Sequence[str], params: Params) -> list[str]:

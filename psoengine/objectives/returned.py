@@ -9,14 +9,14 @@ from psoengine.objectives.base import Outcome
 from psoengine.spec.work import MOST_METRICS
 
 
-def as_number(given: Any, role: str) -> float:
+def as_number(given: Any, role: str, wanted: str = "a number") -> float:
     """Takes numpy's and torch's single numbers too, but not text that spells one."""
     if not isinstance(given, str | bytes):
         try:
             return float(given.item() if hasattr(given, "item") else given)
         except (TypeError, ValueError, OverflowError, RuntimeError):
             pass
-    raise InputError(f"{role} must be a number, not {reprlib.repr(given)}")
+    raise InputError(f"{role} must be {wanted}, not {reprlib.repr(given)}")
 
 
 def outcome_of(result: object, source: str, single: bool) -> Outcome:
@@ -24,7 +24,7 @@ def outcome_of(result: object, source: str, single: bool) -> Outcome:
     try:
         if not isinstance(result, Mapping):
             if single:
-                return Outcome(as_number(result, "its result, if no dict of metrics,"))
+                return Outcome(as_number(result, "its result", "a number or a dict of metrics"))
             raise InputError(f"with `directions` it must give a dict of metrics, not {reprlib.repr(result)}")
         if len(result) > MOST_METRICS:
             raise InputError(f"it may give at most {MOST_METRICS} metrics, not {len(result):,}")

@@ -59,8 +59,8 @@ def test_metrics_for_several_objectives(load):
 @pytest.mark.parametrize(
     ("result", "message"),
     [
-        ("None", "must be a number, not None"),
-        ("'0.5'", "must be a number, not '0.5'"),
+        ("None", "must be a number or a dict of metrics, not None"),
+        ("'0.5'", "not '0.5'"),
         ("(1, 2)", "not (1, 2)"),
         ("10**999", "must be a number"),
         ("{'loss': 1}", "need the objective under 'value', and are ['loss']"),
