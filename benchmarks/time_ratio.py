@@ -1,8 +1,8 @@
 """How much sooner than Optuna a model study reaches the same cross-validated loss.
 
-    python -m benchmarks.time_ratio FOLDER [--minutes 4]
+    python -m benchmarks.time_ratio FOLDER [--minutes 4] [--sides optuna pruner quarter]
 
-FOLDER holds the tables. Runs are cached, so call it until it prints the report.
+FOLDER holds the tables. Runs are cached, so call it until none is left.
 """
 
 import argparse
@@ -27,6 +27,8 @@ from psoengine.models.recipes import builtin_class, make_recipe
 CACHE = Path(__file__).parent / ".cache" / "time_ratio"
 SEEDS, TRIALS = range(5), 100
 PEERS = ("optuna", "pruner", "reseeded")
+# The share of Optuna's time that we get. Stopping sooner is quicker to run, and can only lower the ratio.
+OURS = {"ours": 1.0, "quarter": 0.25}
 SPACES = {
     "mlp": {
         "layers": {"type": "int", "low": 1, "high": 2},
@@ -121,7 +123,7 @@ def run_peer(folder, table, seed, side):
     return {"seconds": seconds, "curve": curve, "test": script.test_loss(study.best_params), "trials": TRIALS}
 
 
-def run_ours(folder, table, seed, share=1.0):
+def run_ours(folder, table, seed, share):
     """Reading the table and planning the study count toward our time, and not toward the peer's."""
     start(folder, table, seed)  # imports count for neither side
     allowed = share * load(table, seed, "optuna")["seconds"]
@@ -143,11 +145,16 @@ def load(table, seed, side):
 
 
 def work(folder, table, seed, side, deadline):
-    if cached(table, seed, side).exists() or time.time() > deadline:
+    waits = side not in PEERS and not cached(table, seed, "optuna").exists()
+    if waits or cached(table, seed, side).exists() or time.time() > deadline:
         return
     with warnings.catch_warnings(), threadpool_limits(1):
         warnings.simplefilter("ignore")
-        result = run_peer(folder, table, seed, side) if side in PEERS else run_ours(folder, table, seed)
+        result = (
+            run_peer(folder, table, seed, side)
+            if side in PEERS
+            else run_ours(folder, table, seed, OURS[side])
+        )
     cached(table, seed, side).write_text(json.dumps(result))
 
 
@@ -171,28 +178,45 @@ def time_ratio(ours, peers):
 
 
 def geometric(ratios):
-    return float(np.exp(np.mean(np.log(ratios))))
+    return float(np.exp(np.nanmean(np.log(ratios))))
 
 
-def report():
-    print(
-        "| Table | Space | Optuna's CPU s | Our trials | Against Optuna | Against its pruner "
-        "| Optuna against itself | Test loss, ours over Optuna's |"
-    )
-    print("|---" * 8 + "|")
-    ratios, gaps = [], []
+def paired_runs(table, *sides):
+    """Each side's runs, for the seeds that all of them have."""
+    seeds = [seed for seed in SEEDS if all(cached(table, seed, side).exists() for side in sides)]
+    return [[load(table, seed, side) for seed in seeds] for side in sides]
+
+
+def report(side):
+    columns = [
+        "Table",
+        "Space",
+        "Seeds",
+        "Optuna's CPU s",
+        "Our trials",
+        "Against Optuna",
+        "Against its pruner",
+    ]
+    print("|", " | ".join([*columns, "Optuna against itself", "Our test loss over Optuna's"]), "|")
+    print("|---" * 9 + "|")
+    ratios, gaps = {}, {}
     for table, estimator in TASKS.items():
-        ours, plain, pruner, again = (
-            [load(table, seed, side) for seed in SEEDS] for side in ("ours", *PEERS)
-        )
-        ratios.append([time_ratio(ours, plain), time_ratio(ours, pruner), time_ratio(again, plain)])
-        gaps.append([np.log(mine["test"] / theirs["test"]) for mine, theirs in zip(ours, plain, strict=True)])
+        ours, plain, pruner = paired_runs(table, side, "optuna", "pruner")
+        if len(ours) < 2:
+            continue
+        again, first = paired_runs(table, "reseeded", "optuna")
+        floor = time_ratio(again, first) if len(again) == len(ours) else np.nan
+        ratios[table] = [time_ratio(ours, plain), time_ratio(ours, pruner), floor]
+        gaps[table] = [
+            np.log(mine["test"] / theirs["test"]) for mine, theirs in zip(ours, plain, strict=True)
+        ]
         seconds, trials = np.mean([run["seconds"] for run in plain]), np.mean([run["trials"] for run in ours])
-        print(f"| {table} | {estimator} | {seconds:.0f} | {trials:.0f} |", _cells(ratios[-1], gaps[-1]))
-    for name, rows in (("Not used in tuning", slice(3, None)), ("All", slice(None))):
-        print(
-            f"| {name} | | | |", _cells(map(geometric, zip(*ratios[rows], strict=True)), np.ravel(gaps[rows]))
-        )
+        print(f"| {table} | {estimator} | {len(ours)} | {seconds:.0f} | {trials:.0f} |", end=" ")
+        print(_cells(ratios[table], gaps[table]))
+    for name, tables in (("Not used in tuning", list(TASKS)[3:]), ("All", list(TASKS))):
+        if tables := [table for table in tables if table in ratios]:
+            means = map(geometric, zip(*map(ratios.get, tables), strict=True))
+            print(f"| {name} | | | | |", _cells(means, np.concatenate([gaps[table] for table in tables])))
 
 
 def _cells(ratios, gaps):
@@ -204,20 +228,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--minutes", type=float, default=1e6, help="start no run after this long")
-    parser.add_argument("--sides", nargs="+", default=[*PEERS, "ours"], choices=[*PEERS, "ours"])
+    parser.add_argument("--sides", nargs="+", default=[*PEERS, "ours"], choices=[*PEERS, *OURS])
     arguments = parser.parse_args()
     CACHE.mkdir(parents=True, exist_ok=True)
     deadline = time.time() + 60 * arguments.minutes
-    jobs = [(table, seed, side) for table in TASKS for seed in SEEDS for side in arguments.sides]
+    jobs = [(table, seed, side) for seed in SEEDS for table in TASKS for side in arguments.sides]
     with ProcessPoolExecutor(2) as pool:
         # Our runs take their time from the peer's, so they come second.
         for stage in ([job for job in jobs if job[2] in PEERS], [job for job in jobs if job[2] not in PEERS]):
             for future in [pool.submit(work, arguments.folder, *job, deadline) for job in stage]:
                 future.result()
+    report("quarter" if "quarter" in arguments.sides else "ours")
     if left := sum(not cached(*job).exists() for job in jobs):
         raise SystemExit(f"{left} runs are left")
-    if len(arguments.sides) > len(PEERS):
-        report()
 
 
 if __name__ == "__main__":
