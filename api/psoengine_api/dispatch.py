@@ -5,17 +5,21 @@ The broker's own count is what is topped up, so a flush or a restart mends itsel
 
 import logging
 import threading
-from collections import Counter
+import time
+from collections import Counter, defaultdict
 from typing import Any
 
 from celery import Celery
 from kombu.connection import Connection
 
 from psoengine.broker import TASK, celery_settings
+from psoengine.spec.work import WorkerInfo
 from psoengine_api.lifecycle.keeper import Keeper
 from psoengine_api.store.roster import Roster
 
 _INTERVAL = 0.1
+_ROSTER_SECONDS = 0.5
+_MOST_WAITING = 64
 _LONGEST_REST = 2.0
 _log = logging.getLogger(__name__)
 
@@ -26,6 +30,8 @@ class Dispatcher:
         self._celery.conf.update(celery_settings(broker_url))
         self._roster = roster
         self._keeper = keeper
+        self._groups: list[list[WorkerInfo]] = []
+        self._listed_at = -_ROSTER_SECONDS
         self.fault: str | None = None
 
     def run(self, stopping: threading.Event) -> None:
@@ -47,15 +53,28 @@ class Dispatcher:
                 rest = min(2 * rest, _LONGEST_REST)
 
     def _top_up(self, connection: Connection) -> None:
-        work = self._roster.work()
-        alive = self._roster.alive() if work else []
         wanted: Counter[str] = Counter()
-        for demand in work:
-            slots = sum(worker.slots for worker in alive if demand.suits(worker))
-            wanted[demand.queue] = max(wanted[demand.queue], min(demand.claimable, slots))
+        for demand in self._roster.work():
+            slots = sum(
+                worker.slots
+                for alike in self._live_workers()
+                if demand.allowed_on(alike[0])
+                for worker in alike[: _MOST_WAITING + len(demand.unfit)]
+                if worker.id not in demand.unfit
+            )
+            wanted[demand.queue] = max(wanted[demand.queue], min(demand.claimable, slots, _MOST_WAITING))
         for queue, count in wanted.items():
             # Not passive: Redis has no empty lists, so an empty queue would count as missing.
             channel: Any = connection.default_channel
             waiting = channel.queue_declare(queue).message_count
             for _ in range(count - waiting):
                 self._celery.send_task(TASK, queue=queue, connection=connection)
+
+    def _live_workers(self) -> list[list[WorkerInfo]]:
+        """In groups that may run the same studies, so that hundreds of workers cost no more than one."""
+        if time.monotonic() - self._listed_at > _ROSTER_SECONDS:
+            groups = defaultdict(list)
+            for worker in self._roster.alive():
+                groups[tuple(worker.queues), tuple(worker.modules), tuple(worker.commands)].append(worker)
+            self._groups, self._listed_at = list(groups.values()), time.monotonic()
+        return self._groups

@@ -1,5 +1,6 @@
 """Runs the API on uvicorn, with local slots beside it if asked."""
 
+import gc
 import signal
 import socket
 import sys
@@ -47,6 +48,10 @@ def run_server(settings: Settings, host: str, port: int, local: Options | None) 
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=5,
         )
+        # Two stalls that a poll would feel: the collector walking every imported object, and a thread
+        # keeping the interpreter for its default 5 ms each time that the poll wants it back.
+        gc.freeze()
+        sys.setswitchinterval(0.0005)
         Server(config).run([listener])
 
 

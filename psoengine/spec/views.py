@@ -54,6 +54,7 @@ class Best(Point):
     front: list[Point] | None = None
     estimator: str | None = None
     estimator_params: dict[str, Any] | None = None
+    features: list[str] | None = Field(None, description="The columns that feature selection kept")
     assessment: dict[str, Any] | None = None
     notes: list[str] = []
 
@@ -94,7 +95,7 @@ class Trial(View):
     state: TrialState
     params: Params
     value: float | None
-    metrics: dict[str, float] | None
+    metrics: dict[str, float | None] | None = Field(description="Null stands for NaN or an infinity")
     feasible: bool | None
     curve: list[float] | None
     attempts: int

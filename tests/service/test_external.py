@@ -20,7 +20,7 @@ def test_the_budget_bounds_what_is_asked_and_telling_twice_is_harmless(server):
     assert client.tell(first, np.float32(2)) == client.tell(first, 2.0)
     with pytest.raises(ConflictError, match="stands"):
         client.tell(first, 1.0)
-    assert client.tell(second, float("nan"))["state"] == "failed"
+    assert client.tell(second, float("nan"), metrics={"size": float("inf")})["metrics"] == {"size": None}
     assert client.tell(third, error="the oven broke")["error"] == "the oven broke"
     assert client.tell(third, error="the oven broke")["state"] == "failed"
     assert client.ask(study_id) == {"trials": [], "done": True}

@@ -37,7 +37,9 @@ class WarmStarts:
                 point = swarm.space.validate(
                     {name: params[name] for name in spec.space or () if name in params}
                 )
-                swarm.learn(point, value, metrics)
+                swarm.learn(
+                    point, value, {name: each for name, each in (metrics or {}).items() if each is not None}
+                )
             except InputError as error:
                 misfits.append(error)
             else:
@@ -89,7 +91,7 @@ class WarmStarts:
             frame = frame[frame["state"].astype(str).str.lower() != "pruned"]
         for row in frame.astype(object).where(frame.notna(), None).to_dict("records"):
             params = {name: _value(row[column], space[name]) for name, column in columns.items()}
-            measured = {name: row[column] for name, column in metrics.items() if row[column] is not None}
+            measured = {name: row[column] for name, column in metrics.items()}
             yield params, row[value] if value else None, measured
 
 

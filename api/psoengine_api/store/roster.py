@@ -50,11 +50,14 @@ _SHARED_WORK = _CLAIMABLE.where(~studies.c.private)
 _OWN_WORK = _CLAIMABLE.where(studies.c.id == bindparam("study"))
 _LEASE = select(leases.c.study_id).where(leases.c.id == bindparam("lease"))
 _RENEW = update(leases).values(expires_at=NOW + leases.c.seconds)
+_RENEW_THESE = _RENEW.where(leases.c.id.in_(bindparam("ids", expanding=True))).returning(leases.c.id)
 
 
 class Roster:
     def __init__(self, database: Database) -> None:
         self._database = database
+        seen = database.upsert(workers).values(seen_at=NOW)
+        self._greeting = seen.on_conflict_do_update(index_elements=["id"], set_={"seen_at": NOW})
 
     def work(self, only: str | None = None) -> list[Demand]:
         """The studies with trials for workers to claim."""
@@ -73,12 +76,8 @@ class Roster:
         """Extend the leases, note that the worker lives, and return the leases that still exist."""
         with self._database.transaction() as connection:
             if worker:
-                seen = {"info": worker, "seen_at": NOW}
-                greeting = self._database.upsert(workers).values(id=worker.id, **seen)
-                connection.execute(greeting.on_conflict_do_update(index_elements=["id"], set_=seen))
-            if not lease_ids:
-                return set()
-            return set(connection.scalars(_RENEW.where(leases.c.id.in_(lease_ids)).returning(leases.c.id)))
+                connection.execute(self._greeting, {"id": worker.id, "info": worker})
+            return set(connection.scalars(_RENEW_THESE, {"ids": lease_ids})) if lease_ids else set()
 
     def forgive_silence(self) -> None:
         """Start every worker's lease afresh, after a time in which no heartbeat could have been heard."""
