@@ -73,7 +73,7 @@ def minimize(
     searched = Space(space) if isinstance(space, Mapping) else _Box(space)
     as_array = isinstance(searched, _Box)
     if as_array:
-        start = [{"x": point} for point in start]
+        start = [{"x": point} for point in start] if np.iterable(start) else start
         repair = partial(_repair_array, repair) if callable(repair) else repair
     swarm = Swarm(searched, budget, seed, "minimize", constraints, start, settings=settings, repair=repair)
     error = None

@@ -199,6 +199,7 @@ def test_it_looks_elsewhere_while_everything_fails():
         ({"topology": "multi_swarm", "swarms": 16}, "swarms"),
         ({"topology": "star"}, "topology"),
         ({"spread": 0.5}, "spread"),
+        ({"initialization": "around_start"}, "initialization"),
         ({"collapse_below": 0.1}, "collapse_below"),
         ({"on_collapse": "stop", "perturbation": 0.5}, "perturbation"),
         ({"strategy": "large", "walls": "bounce"}, "walls"),

@@ -119,6 +119,22 @@ def test_it_finds_the_shortest_tour_of_a_circle():
     assert result.fun == pytest.approx(50 * np.sin(np.pi / 25))
 
 
+def test_walkers_stay_apart_while_young():
+    search, ranks = Swarm(vector("permutation", 40), 40_000).search, np.random.default_rng(0).random((40, 40))
+    while search.problem.spent < 10_000:
+        batch = search.propose(200)
+        order = batch.codes.astype(int)
+        search.observe(batch, search.score(batch.codes, ranks[order[:, 1:], order[:, :-1]].sum(axis=1)))
+    values = search.strategy.particles().pbest_objectives
+    assert len(np.unique(values)) > 0.8 * len(values)
+
+
+def test_it_scales_each_axis_in_many_dimensions():
+    scales = np.logspace(0, 2, 120)
+    result = minimize(lambda x: np.abs(x - 1) @ scales, [(-5, 5)] * 120, 30_000, vectorized=True)
+    assert result.fun < 1e-3 * scales.sum()
+
+
 def test_it_packs_a_knapsack():
     worth, weight = np.random.default_rng(0).integers(10, 60, (2, 30))
     most = np.zeros(301)

@@ -94,6 +94,7 @@ def test_an_exception_from_the_function_is_raised():
         ({"space": [(0, 1), (2, 1)]}, "space.1.low: "),
         ({"space": [(0, np.inf)]}, "space.0.high: "),
         ({"space": [(None, 1)]}, "space.0.low: "),
+        ({"start": None}, "start: "),
         ({"budget": 0}, "budget: "),
         ({"start": [[9, 100, 3]]}, "start.0.x: must lie within the bounds"),
         ({"f": np.sum, "vectorized": True, "budget": 2000}, "f: was given"),

@@ -15,4 +15,6 @@ def build(problem: Problem) -> Strategy:
     if settings.size * dimensions > _MOST_CELLS:
         rule = f"with {dimensions:,} values in the space it can be at most {_MOST_CELLS // dimensions:,}"
         raise InputError(rule, "swarm.size")
+    if settings.initialization == "around_start" and not problem.start_count:
+        raise InputError("around_start needs at least one point in `start`", "swarm.initialization")
     return ClassicSwarm(problem)

@@ -94,13 +94,15 @@ class ClassicSwarm(Strategy):
             self.heard = 0
             if self.spread < settings.collapse_below:
                 self._meet_collapse()
+            if self.collapsed:
+                return False
         if self.values[self.values.argmin()] == np.inf and not self.placed:
             # No result has succeeded yet, so there is nothing to fly to.
             self.positions, self.placed = self._fresh_positions(), True
         elif settings.updates == "synchronous" and not self.placed:
             self._move(slice(None))
             self.placed = True
-        return not self.collapsed
+        return True
 
     def _fresh_positions(self) -> Floats:
         if self._settings.initialization == "around_start" and self.flying and len(self.guesses):
@@ -169,8 +171,9 @@ class ClassicSwarm(Strategy):
             speeds[:, bits] = odds
 
     def observe(self, moves: Moves, scores: Scores) -> None:
-        values = scores.objectives[:, 0].copy()
-        values[scores.pruned] = np.inf
+        values = scores.objectives[:, 0]
+        if np.count_nonzero(scores.pruned):
+            values = np.where(scores.pruned, np.inf, values)
         owners, count = moves.particles, len(values)
         if owners[0] < 0:
             for row in range(count):  # results from elsewhere compete for the worst pbest
@@ -179,8 +182,8 @@ class ClassicSwarm(Strategy):
             return
         self.flying -= count
         self.heard += count
-        if self.restarts:
-            values[moves.notes[:, 0] != self.restarts] = np.inf  # it would draw the new swarm to the old spot
+        if self.restarts:  # a result from before would draw the new swarm to the old spot
+            values = np.where(moves.notes[:, 0] == self.restarts, values, np.inf)
         self._offer(owners, moves.positions, values, scores.residuals)
 
     def _offer(self, owners: Ints, positions: Floats, values: Floats, residuals: Floats) -> None:

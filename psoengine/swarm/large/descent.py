@@ -13,14 +13,14 @@ from psoengine.swarm.large.team import FIRST, MOST_CELLS, Results, Team, moves_t
 from psoengine.swarm.strategy import Moves
 
 _MOST_AXES = 100  # beyond that, each descent takes a random subset
-_LENGTHS = np.array([1, 4, 2, 1.4, 0.7, 0.45, 0.2, 0.05, 0.01])
+_LENGTHS = np.array([1, 3.5, 1.7, 0.6, 0.3, 0.08, 0.01])
 _WIDEST_PROBE, _NARROWEST_PROBE = 1e-8, 1e-14
 _FIRST_STEP = 0.02
 _MARGIN = 1e-11  # how far inside an inequality to aim, in the unit cube
 _ROUND_COST = 25  # planning a round takes about as long as this many cheap trials
 # A descent is worth most when it runs to its end at once, so it does not take turns. It may start while all
 # descents have cost less than these shares of the trials so far, and go on within a share of the whole span.
-_FROM_PBEST, _FROM_GBEST, _GOING_ON = 0.03, 0.1, 0.3
+_FROM_PBEST, _FROM_GBEST, _GOING_ON = 0.03, 0.1, 0.4
 _LAST_POLISH = 40  # iterations kept for the end, whatever has been spent
 _IDLE, _SLOPES, _LINE = range(3)
 
@@ -32,6 +32,7 @@ class Descent(Team):
         problem = self._problem
         self._equalities = np.concatenate([problem.returned.equalities, problem.region.known.equalities])
         self._most_axes = min(_MOST_AXES, 4 * MOST_CELLS // problem.space.dimensions)
+        self._round_cost = min(_ROUND_COST, self.span // 2000)  # a short search is quick anyway
         self.stage, self.gbest_seen, self.spent = _IDLE, 0, 0
         self.bottom = np.full(problem.space.dimensions, -1.0)
         """The last gbest that a descent found. A start close to it needs only short steps."""
@@ -41,7 +42,7 @@ class Descent(Team):
         if self.stage != _IDLE:
             return
         gbest, age = self._gbest, self._problem.spent - self.born
-        iteration = min(len(self._columns.continuous), self._most_axes) + _ROUND_COST
+        iteration = min(len(self._columns.continuous), self._most_axes) + self._round_cost
         ending = self.span - age < min(_LAST_POLISH * iteration, self.span / 20)
         if gbest.changes > self.gbest_seen and (self.spent <= _FROM_GBEST * age or ending):
             self.gbest_seen = gbest.changes
@@ -76,7 +77,7 @@ class Descent(Team):
             positions[rows, self.axes] += np.where(here < 0.5, self.probe, -self.probe)
         else:
             positions[:, self.axes] = (here + _LENGTHS[:, None] * self.direction).clip(0, 1)
-        self.spent += max(count, _ROUND_COST)
+        self.spent += max(count, self._round_cost)
         return moves_to(positions, None, rows)
 
     def learn(self, results: Results) -> None:

@@ -62,7 +62,7 @@ class Herd(RelaxedTeam):
         rows = rows[first[slots]]
         self.replace(slots, results.positions.take(rows, axis=0))
         self.values[slots], self.residuals[slots] = results.values[rows], results.residuals[rows]
-        return rows
+        return np.asarray(rows, dtype=np.intp)
 
     def replace(self, slots: Ints, positions: Floats) -> None:
         self.velocities[slots] = positions - self.pbests.take(slots, axis=0)

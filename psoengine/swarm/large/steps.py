@@ -11,7 +11,7 @@ from psoengine.swarm.large import orderings
 from psoengine.swarm.large.columns import Columns
 from psoengine.swarm.large.team import pick
 
-_CHANGE, _CHANGE_TWO, _TRADE, _PASS_ON, _COPY, _CROSS = range(6)
+_CHANGE, _CHANGE_TWO, _TRADE, _PASS_ON, _COPY, _COPY_TWO, _CROSS = range(7)
 _NUDGE, _DIFFERENCE = range(2)
 
 
@@ -22,12 +22,17 @@ class Steps:
         self._space, self._columns, self._rng = space, columns, rng
         self._families: list[tuple[range, Ints | slice, Callable[[Floats, Ints, Ints, Ints], Floats]]] = []
         self.count = 0
+        blends = []
         if len(columns.choices):
             self._add(_CROSS + 1 if len(columns.choices) > 1 else 1, columns.choices, self._rechoose)
+            blends.append(_CROSS if len(columns.choices) > 1 else -1)
         for span in columns.orderings:
+            blends.append(self.count + orderings.BLEND)
             self._add(orderings.KINDS, span, partial(orderings.reorder, rng=rng))
         if numeric and len(columns.numeric):
             self._add(_DIFFERENCE + 1, columns.numeric, self._renumber)
+        self.blends = np.isin(np.arange(self.count), blends)
+        """The kinds that take much of a point from its guide."""
 
     def _add(
         self, kinds: int, columns: Ints | slice, step: Callable[[Floats, Ints, Ints, Ints], Floats]
@@ -56,13 +61,15 @@ class Steps:
         mine = here[each, one]
         # The partner holds another value, and for a trade it has as many choices.
         suits = (here != mine[:, None]) & (levels == levels[one, None])
-        other = (lots + (suits & (kinds != _CHANGE_TWO)[:, None])).argmax(axis=1)
+        both = borrows & (kinds == _COPY_TWO)
+        other = (lots + (suits & (kinds != _CHANGE_TWO)[:, None]) + (differs & both[:, None])).argmax(axis=1)
         theirs = here[each, other]
         trades = suits[each, other] & ((kinds == _TRADE) | (kinds == _PASS_ON))
         moved = np.where((kinds == _CROSS)[:, None] & (lots < draws[3, :, None]), guide, here)
         redrawn = (theirs + 1 + np.floor(draws[1] * (levels[other] - 1))) % levels[other]
         second = (trades | (kinds == _CHANGE_TWO)).nonzero()[0]
         moved[second, other[second]] = np.where(kinds == _TRADE, mine, redrawn)[second]
+        moved[both, other[both]] = guide[both, other[both]]
         fresh = (mine + 1 + np.floor(draws[2] * (levels[one] - 1))) % levels[one]
         moved[each, one] = np.where(borrows, guide[each, one], np.where(trades, theirs, fresh))
         return np.asarray((moved + 0.5) / levels)

@@ -14,7 +14,7 @@ _LAST_SIZE, _MOST_PARTICLES = 6, 200
 _LEAST_ROUND = 48
 _SIZE_FACTOR = 0.07
 _GBEST_GUIDE_SHARE = 0.2
-_FIRST_UPHILL_SHARE, _LAST_UPHILL_SHARE = 0.03, 0.001
+_FIRST_UPHILL_SHARE, _LAST_UPHILL_SHARE = 0.04, 0.001
 _EVEN_SHARE = 0.15  # of the steps, spread over all kinds however they have fared
 _MEMORY = 3_000  # trials
 _UNSTEPPED = -1
@@ -64,13 +64,18 @@ class Walkers(Herd):
         if results.residuals.size:
             self._steer_price(results)
         costs = self._costs(results.values, results.residuals)
-        with np.errstate(invalid="ignore", over="ignore"):  # NaN, for a failure on a failure, is not taken
-            rises = costs - self._costs(self.values, self.residuals)[owners]
+        held = self._costs(self.values, self.residuals)
+        with np.errstate(invalid="ignore"):  # NaN, for a failure on a failure, is not taken
+            rises = costs - held[owners]
+        kinds = results.notes[:, FIRST].astype(np.intp)
+        stepped = (kinds != _UNSTEPPED).nonzero()[0]
+        # A blend counts only if it beats every particle. Otherwise all would soon be copies of the best.
+        rises[stepped[self._steps.blends[kinds[stepped]] & (costs[stepped] >= held.min())]] = np.inf
         taken = rises <= self.temperature * self._rng.standard_exponential(len(rises))
         # A step that changes nothing must not crowd out a sibling that leads somewhere.
         self.settle_on(results, owners, taken, (costs, rises == 0))
-        stepped = (results.notes[:, FIRST] != _UNSTEPPED) & (rises > -np.inf)
-        self._credit(results.notes[stepped, FIRST].astype(np.intp), rises[stepped])
+        stepped = stepped[rises[stepped] > -np.inf]
+        self._credit(kinds[stepped], rises[stepped])
         self._steer_temperature(rises[(rises > 0) & (rises < np.inf)])
 
     def _credit(self, kinds: Ints, rises: Floats) -> None:
