@@ -1,27 +1,28 @@
 """The swarms on cheap objectives: python -m benchmarks.large_budgets MEASURE [--tours FOLDER]
 
-Peers' results are cached; ours and all times are measured afresh.
+Results are cached by the peer's version or our source, so a stopped run resumes. Times are not.
 """
 
 import argparse
 import contextlib
-import json
+import hashlib
 import logging
 import resource
 import tempfile
 import time
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
 
+import psoengine
 from benchmarks import large_tasks as tasks
+from benchmarks.application_runs import cached
 from psoengine import Swarm, minimize
 from psoengine.swarm import Result
 
-CACHE = Path(__file__).parent / ".cache" / "large"
 BUDGET, LONG_BUDGET = 50_000, 200_000
 PARTICLES, INERTIA, PULL = 100, 0.729, 1.494
 CLASSIC = {"size": PARTICLES, "inertia": INERTIA, "c1": PULL, "c2": PULL, "updates": "synchronous"}
@@ -73,12 +74,26 @@ PEERS = {"pyswarms": run_pyswarms, "pymoo": run_pymoo, "scipy": run_scipy}
 
 
 def peer_result(peer, task, f, bound, seed, *size):
-    path = CACHE / f"{peer}-{version(peer)}" / f"{task}-{seed}.json"
-    if not path.exists():
-        content = json.dumps(PEERS[peer](f, bound, seed, *size))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content)
-    return json.loads(path.read_text())
+    return cached(
+        f"large/{peer}-{version(peer)}", f"{task}-{seed}", lambda: PEERS[peer](f, bound, seed, *size)
+    )
+
+
+@cache
+def _edition():
+    root = Path(psoengine.__file__).parent
+    sources = [root / "optimize.py", *sorted(root.glob("swarm/large/*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+def long_run(task, f, space, seed, constraints=()):
+    """The least value found; infinite if no point was feasible."""
+
+    def run():
+        result = minimize(f, space, LONG_BUDGET, seed, constraints, vectorized=True)
+        return result.fun if result.success else np.inf
+
+    return cached(f"large/psoengine-{_edition()}", f"{task}-{seed}", run)
 
 
 def rastrigin(arguments):
@@ -116,10 +131,8 @@ def speed(arguments):
 def constrained(arguments):
     for number in range(1, 14):
         f, bounds, constraints, optimum = tasks.constrained(number)
-        runs = [
-            minimize(f, bounds, LONG_BUDGET, s, constraints, vectorized=True) for s in range(arguments.seeds)
-        ]
-        gaps = [100 * (run.fun - optimum) / abs(optimum) if run.success else np.inf for run in runs]
+        found = [long_run(f"g{number}", f, bounds, seed, constraints) for seed in range(arguments.seeds)]
+        gaps = [100 * (value - optimum) / abs(optimum) for value in found]
         print(f"g{number:02}: median gap {median(gaps):.2g}%, worst {max(gaps):.2g}%", flush=True)
 
 
@@ -127,8 +140,7 @@ def tours(arguments):
     for name, shortest in tasks.SHORTEST_TOURS.items():
         f, cities = tasks.tour(arguments.tours, name)
         space = {"tour": {"type": "permutation", "size": cities}}
-        runs = [minimize(f, space, LONG_BUDGET, seed, vectorized=True) for seed in range(arguments.seeds)]
-        gaps = [100 * (run.fun / shortest - 1) for run in runs]
+        gaps = [100 * (long_run(name, f, space, seed) / shortest - 1) for seed in range(arguments.seeds)]
         print(f"{name}: median excess {median(gaps):.2f}%, mean {mean(gaps):.2f}%", flush=True)
 
 
@@ -148,7 +160,7 @@ def bbob(arguments):
 
 def in_flight(arguments):
     """Through ask and tell, with results coming back oldest first."""
-    for flying in (1, 50, 500):
+    for flying in (50, 500):
         for name in tasks.FUNCTIONS:
             errors = [_ask_and_tell(*tasks.shifted(name, s), s, flying) for s in range(arguments.seeds)]
             print(f"{flying} in flight, {name}: {median(errors):.2g}", flush=True)

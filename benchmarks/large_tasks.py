@@ -48,6 +48,12 @@ def shifted(name, seed, dimensions=DIMENSIONS):
     return lambda x: function(x - optimum), bound
 
 
+def _g12(x):
+    """Inside any of 729 balls on a grid. pymoo tries each in a loop; only the nearest matters."""
+    nearest = np.rint(x).clip(1, 9)
+    return {"value": ((x - 5) ** 2).sum(axis=1) / 100 - 1, "g0": ((x - nearest) ** 2).sum(axis=1) - 0.0625}
+
+
 def constrained(number):
     """One of g01 to g24, as pymoo has it: the objective, bounds, constraints on its metrics, and optimum."""
     from pymoo.problems import get_problem
@@ -63,7 +69,7 @@ def constrained(number):
 
     constraints = [f"{name} {'<=' if name[0] == 'g' else '=='} 0" for name in names]
     bounds = np.column_stack([problem.xl, problem.xu])
-    return evaluate, bounds, constraints, float(problem.pareto_front().min())
+    return _g12 if number == 12 else evaluate, bounds, constraints, float(problem.pareto_front().min())
 
 
 def tour(folder, name):

@@ -131,8 +131,14 @@ def test_walkers_stay_apart_while_young():
 
 def test_it_scales_each_axis_in_many_dimensions():
     scales = np.logspace(0, 2, 120)
-    result = minimize(lambda x: np.abs(x - 1) @ scales, [(-5, 5)] * 120, 30_000, vectorized=True)
-    assert result.fun < 1e-3 * scales.sum()
+    search = Swarm(vector("float", 120, low=-5, high=5), 30_000).search
+    while search.problem.spent < 25_000:
+        batch = search.propose(200)
+        search.observe(batch, search.score(batch.codes, np.abs(batch.codes - 1) @ scales))
+    spreads = next(
+        post["team"]["root"] for post in search.strategy.state()["posts"] if "root" in post["team"]
+    )
+    assert np.corrcoef(np.log(spreads), np.log(scales))[0, 1] < -0.8
 
 
 def test_it_packs_a_knapsack():
