@@ -23,6 +23,7 @@ _MOST_MEASURED = 30
 _MOST_SPLIT_COLUMNS = 40
 _LONGEST_SPLIT_VECTOR = 100
 _INACTIVE = -1.0
+_WORST = 10  # times the typical early distance from the best; any worse trial counts as that
 
 
 @dataclass(frozen=True)
@@ -72,13 +73,13 @@ def _features(space: Space, codes: Floats) -> Floats:
 
 
 def _tamed(losses: Floats) -> Floats:
-    """About linear over the range of the early trials, and logarithmic beyond, where a few may blow up."""
+    """About linear over the range of the early trials. Beyond it, where a few may blow up, it levels off."""
     gaps = losses / 2 - losses.min() / 2  # halved, so that no difference overflows
     behind = gaps[gaps > 0]
     if not len(behind):
         return gaps
     typical = np.quantile(behind[: max(len(behind) // 10, 20)], 0.5, method="lower")
-    return np.log(gaps / 2 + typical / 2 + np.finfo(float).tiny) - np.log(typical)  # type: ignore[no-any-return]
+    return np.asarray(np.log1p(np.minimum(gaps / _WORST, typical) / typical * _WORST))
 
 
 def _groups(space: Space) -> dict[str, slice]:

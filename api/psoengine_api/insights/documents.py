@@ -24,7 +24,7 @@ class Axis(View):
     high: float | None = None
     log: bool = False
     labels: list[str] | None = Field(None, description="For choices, whose `values` are indexes into this")
-    values: list[float | None] = Field(description="Null where the parameter is inactive")
+    values: list[int | float | None] = Field(description="Null where the parameter is inactive")
 
 
 class Sample(View):

@@ -1,4 +1,6 @@
 // Building pages from elements. Text is only ever added as text, so no name or log can become markup.
+const SVG = "http://www.w3.org/2000/svg";
+const DRAWN = ["svg", "line", "circle"];
 const HANDLERS = ["onclick", "onchange", "oninput"];
 
 const flatten = (children) => children.flat(Infinity).filter((child) => child || child === 0);
@@ -6,8 +8,8 @@ const flatten = (children) => children.flat(Infinity).filter((child) => child ||
 /** `h("td.number.muted", {title}, "text")`. Attributes are optional; false and null children are left out. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.className = classes.join(" ");
+  const element = DRAWN.includes(tag) ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element[name] = value;

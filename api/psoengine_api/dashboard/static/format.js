@@ -8,6 +8,9 @@ export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
+/** `part__setting`, as scikit-learn names nested settings, in its two parts. Any other name is one part. */
+export const nameParts = (name) => /^(.+)__(.+)$/.exec(name)?.slice(1) ?? [name];
+
 export function figure(number, digits = 5) {
   if (typeof number !== "number") return NONE;
   const size = Math.abs(number);

@@ -1,6 +1,6 @@
 // The pieces that pages share.
 import { fill, h } from "./dom.js";
-import { capitalised, count } from "./format.js";
+import { capitalised, count, nameParts } from "./format.js";
 
 export const spent = ({ counts }) => counts.completed + counts.pruned + counts.failed;
 export const hasEnded = ({ state }) => !["running", "paused"].includes(state);
@@ -11,6 +11,16 @@ export const button = (text, onclick, kind = "") =>
 export const notice = (kind, ...content) =>
   h(`p.notice.${kind}`, { role: kind === "error" ? "alert" : null }, content);
 export const empty = (title, ...advice) => h("div.empty", h("h2", title), advice);
+
+/** A sentence of the server's, with what it put in backticks set as code. */
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+
+/** A parameter's name, with the `part` of `part__setting` set small above the rest. */
+export function parameterName(name) {
+  const parts = nameParts(name);
+  return parts.length > 1 ? [h("small.part", parts[0]), parts[1]] : name;
+}
 
 export function pageHead(title, ...controls) {
   document.title = `${title} · psoengine`;

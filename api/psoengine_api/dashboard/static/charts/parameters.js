@@ -1,11 +1,11 @@
 // How the score depends on the parameters.
 import { clipped, figure } from "../format.js";
 import { literal, translucent } from "./plot.js";
-import { fraction, parameterAxis, scoreScale, valueText } from "./scales.js";
+import { fraction, parameterAxis, scoreScale, stacked, valueText } from "./scales.js";
 import { caption, clouds, isBetter, points, scoredRows, star } from "./trials.js";
 
 const MOST_LINES = 400;
-const INACTIVE = -0.1;
+const INACTIVE = -0.12;
 
 export function importanceFigure(shares) {
   return (colours, width) => ({
@@ -29,8 +29,9 @@ export function importanceFigure(shares) {
       xaxis: { visible: false, fixedrange: true },
       yaxis: {
         tickvals: shares.map((_, index) => index),
-        ticktext: shares.map(({ name }) => `${literal(clipped(name, width < 400 ? 20 : 30))}  `),
-        tickfont: { color: colours.ink },
+        ticktext: shares.map(({ name }) => stacked(name, width < 400 ? 20 : 30)),
+        tickfont: { color: colours.ink, size: 11 },
+        ticklabelstandoff: 6,
         range: [Math.max(shares.length, 6) - 0.5, -0.5],
         showgrid: false,
         fixedrange: true,
@@ -74,7 +75,7 @@ export function parallelFigure(sample, axes, objective, bestTrial) {
   const trials = ranked.filter(({ number }, rank) => rank % every === 0 || number === bestTrial);
   const leaders = Math.ceil(trials.length / 5);
   return (colours, width) => {
-    const shown = axes.slice(0, Math.max(Math.floor(width / 85) - 1, 2));
+    const shown = axes.slice(0, Math.max(Math.floor(width / 100) - 1, 2));
     const height = (axis, { row }) =>
       axis.values[row] === null ? INACTIVE : fraction(axis, axis.values[row]);
     const rank = (trial) => 1 - trials.indexOf(trial) / Math.max(trials.length - 1, 1);
@@ -108,8 +109,8 @@ export function parallelFigure(sample, axes, objective, bestTrial) {
       bgcolor: translucent(colours.surface, 0.85),
       font: { size: 11, color: colours.ink },
     };
-    const names = [...shown.map(({ name }) => name), `${objective.label}, by rank`];
-    const letters = Math.floor(width / names.length / 7);
+    const names = [...shown.map(({ name }) => name), `${objective.label}__by rank`];
+    const letters = Math.floor(width / names.length / 6.5);
     return {
       traces,
       layout: {
@@ -118,15 +119,16 @@ export function parallelFigure(sample, axes, objective, bestTrial) {
         annotations: marks.map((mark) => ({ ...mark, ...label })),
         xaxis: {
           tickvals: [...names.keys()],
-          ticktext: names.map((name) => literal(clipped(name, letters))),
+          ticktext: names.map((name) => stacked(name, letters)),
           tickangle: 0,
+          tickfont: { size: 11 },
           gridcolor: colours.faint,
           range: [-0.45, shown.length + 0.45],
           fixedrange: true,
         },
         yaxis: {
           visible: false,
-          range: [marks.some(({ y }) => y < 0) ? -0.15 : -0.05, 1.05],
+          range: [marks.some(({ y }) => y < 0) ? -0.18 : -0.05, 1.05],
           fixedrange: true,
         },
       },
@@ -140,5 +142,5 @@ function marksOf(axis) {
     : [axis.low, axis.high];
   const text = (value) => (axis.labels ? literal(clipped(axis.labels[value], 14)) : figure(value, 3));
   const marks = values.map((value) => [fraction(axis, value), text(value)]);
-  return axis.values.includes(null) ? [...marks, [INACTIVE, "<i>inactive</i>"]] : marks;
+  return axis.values.includes(null) ? [...marks, [INACTIVE, "inactive"]] : marks;
 }

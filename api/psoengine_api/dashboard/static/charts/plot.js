@@ -3,6 +3,7 @@ import { fill, h } from "../dom.js";
 
 const COLOURS = ["ink", "muted", "line", "surface", "accent", "best", "good", "bad", "faint"];
 const CONFIG = { displayModeBar: false, showTips: false, showAxisRangeEntryBoxes: false };
+const NEARLY = 50;
 const charts = new Map();
 let loading;
 
@@ -53,7 +54,7 @@ function styled(layout, colours, width) {
     plot_bgcolor: "rgba(0,0,0,0)",
     margin: { l: 52, r: 12, t: layout.showlegend ? 30 : 8, b: 42 },
     showlegend: false,
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    legend: { orientation: "h", x: width < 400 ? -0.2 : 0, y: 1, yanchor: "bottom", font: { size: 11 } },
     hovermode: "closest",
     hoverlabel: { bgcolor: colours.surface, bordercolor: colours.line, font: { color: colours.ink } },
     ...layout,
@@ -70,19 +71,36 @@ const resizes = new ResizeObserver((entries) => {
   }
 });
 
+// A chart is drawn only while it is in sight or nearly so: a page may have dozens.
+const sightings = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (isIntersecting && charts.get(target)?.isOwed) render(target, true);
+    }
+  },
+  { rootMargin: `${NEARLY}px` },
+);
+
+function isInSight(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return top < innerHeight + NEARLY && bottom > -NEARLY;
+}
+
 function release(element) {
   resizes.unobserve(element);
+  sightings.unobserve(element);
   if (charts.delete(element)) globalThis.Plotly?.purge(element);
 }
 
-async function render(element) {
+async function render(element, anywhere = false) {
   await loadPlotly();
   const chart = charts.get(element);
   if (!chart || !element.clientWidth) return;
+  chart.isOwed = !anywhere && !isInSight(element);
+  if (chart.isOwed) return;
   const colours = palette();
   const { traces, layout } = chart.figure(colours, element.clientWidth);
   const first = !element.layout;
-  if (first) fill(element);
   const sized = { height: element.clientHeight, ...layout };
   await globalThis.Plotly.react(element, traces, styled(sized, colours, element.clientWidth), CONFIG);
   if (first) element.on?.("plotly_click", ({ points }) => charts.get(element).onPick?.(points[0].customdata));
@@ -96,8 +114,10 @@ export const chart = (label, size = "") =>
  * `onPick` gets the `customdata` of a point that is clicked.
  */
 export function draw(element, figure, onPick) {
+  if (!charts.has(element)) fill(element);
   charts.set(element, { figure, onPick });
   resizes.observe(element);
+  sightings.observe(element);
   return render(element);
 }
 
@@ -111,4 +131,7 @@ export function redrawAll() {
   for (const element of charts.keys()) render(element);
 }
 
+addEventListener("beforeprint", () => {
+  for (const element of charts.keys()) render(element, true);
+});
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawAll);

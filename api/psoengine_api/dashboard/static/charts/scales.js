@@ -1,18 +1,33 @@
 // Axes for scores and parameters.
-import { clipped, figure } from "../format.js";
+import { clipped, figure, nameParts } from "../format.js";
 import { literal } from "./plot.js";
 
 const MOST_LABELS = 12;
 
-/** Plotly's own minor labels on a logarithmic axis (2, 5) are easily misread. */
-export function logarithmic(low, high) {
+/** Plotly's own minor labels on a logarithmic axis crowd each other, and need inline styles. */
+function logarithmic(low, high) {
+  const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
   const decades = Math.log10(high / low);
-  return { type: "log", dtick: decades > 2 ? Math.ceil(decades / 6) : undefined, minorloglabels: "complete" };
+  if (decades < 0.7) return { type: "log", tickvals: [low, high], tickformat: ".3~g" };
+  const every = Math.ceil(decades / 5);
+  const powers = Array.from({ length: last - first + 1 }, (_, index) => first + index).filter(
+    (power) => power % every === 0,
+  );
+  const factors = decades > 2.2 ? [1] : decades > 1.4 ? [1, 3] : [1, 2, 5];
+  const tickvals = powers.flatMap((power) => factors.map((factor) => Number(`${factor}e${power}`)));
+  return { type: "log", tickvals, ticktext: tickvals.map((tick) => figure(tick)) };
+}
+
+/** A name on two lines if it is `part__setting`, each of at most `letters`. */
+export function stacked(name, letters) {
+  return nameParts(name)
+    .map((part) => literal(clipped(part, letters)))
+    .join("<br>");
 }
 
 /**
  * An axis on which a few dreadful scores do not flatten the rest. `place` pins those to its edge.
- * The scores in `kept` are always on the scale.
+ * The scores in `kept` are always on the scale. It is logarithmic if they, or most others, span many decades.
  */
 export function scoreScale(scores, objective, kept = []) {
   const sign = objective.direction === "maximize" ? -1 : 1;
@@ -20,10 +35,11 @@ export function scoreScale(scores, objective, kept = []) {
   losses.sort((a, b) => a - b);
   const [best, worst] = [losses[0], losses.at(-1)];
   const title = literal(clipped(objective.label, 36));
-  if (sign > 0 && best > 0 && worst / best > 1000) {
+  const [good, most] = [0.15, 0.85].map((share) => losses[Math.floor(share * losses.length)]);
+  const span = Math.max(most / good, Math.max(...kept) / Math.min(...kept) || 1);
+  if (sign > 0 && best > 0 && span > 1000) {
     return { axis: { title, ...logarithmic(best, worst) }, place: (score) => score, isOff: () => false };
   }
-  const most = losses[Math.floor(0.85 * losses.length)];
   const edge = Math.max(most > best ? most + 2 * (most - best) : worst, ...kept.map((score) => sign * score));
   const isOff = (score) => sign * score > edge;
   return {
@@ -39,7 +55,7 @@ export function parameterAxis(axis, title = literal(clipped(axis.name, 36))) {
   if (axis.labels) {
     const every = Math.ceil(axis.labels.length / MOST_LABELS);
     const tickvals = axis.labels.map((_, index) => index).filter((index) => index % every === 0);
-    const ticktext = tickvals.map((index) => literal(clipped(axis.labels[index], 18)));
+    const ticktext = tickvals.map((index) => literal(clipped(axis.labels[index], 14)));
     return { title, type: "linear", tickvals, ticktext, range: [-0.5, axis.labels.length - 0.5] };
   }
   const [low, high] = [axis.low, axis.high].map((bound) => (axis.log ? Math.log10(bound) : bound));

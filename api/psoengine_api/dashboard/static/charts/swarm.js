@@ -6,8 +6,12 @@ import { caption, isBetter, points, star } from "./trials.js";
 
 const MOST_TRAIL = 400;
 
-/** The particles, with their last moves and pbests, and gbest, once `trials` have been tried. */
-export function swarmAfter(trials, objective) {
+/**
+ * The particles, with their last moves and pbests, and gbest, once `trials` have been tried. In a swarm that
+ * `takesTurns`, a particle that has missed two turns has been retired.
+ */
+function swarmAfter(trials, objective, takesTurns) {
+  let retiredBefore = 0;
   const particles = new Map();
   let gbest;
   let last;
@@ -22,16 +26,17 @@ export function swarmAfter(trials, objective) {
     if (improves(trial, gbest)) gbest = trial;
     last = trial;
     if (trial.particle === null || trial.particle < 0) continue;
-    const { at, pbest } = particles.get(trial.particle) ?? {};
+    const { at, from: earlier, pbest } = particles.get(trial.particle) ?? {};
     // Across a gap in a thinned replay, two places of a particle are more than one move apart.
     const from = at?.number >= runStart ? at : undefined;
     particles.set(trial.particle, { at: trial, from, pbest: improves(trial, pbest) ? trial : pbest });
+    if (takesTurns && earlier) retiredBefore = Math.max(retiredBefore, earlier.number);
   }
-  return { particles: [...particles.values()], gbest };
+  return { particles: [...particles.values()].filter(({ at }) => at.number >= retiredBefore), gbest };
 }
 
-export function swarmFigure(trials, across, up, objective) {
-  const { particles, gbest } = swarmAfter(trials, objective);
+export function swarmFigure(trials, across, up, objective, strategy) {
+  const { particles, gbest } = swarmAfter(trials, objective, strategy === "large");
   const isShown = (trial) => trial && across.values[trial.row] !== null && up.values[trial.row] !== null;
   const place = ({ row }) => `${valueText(across, across.values[row])}, ${valueText(up, up.values[row])}`;
   const reading = {

@@ -1,7 +1,7 @@
 // A study from a table, with no code.
 import { send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { card, select } from "../widgets.js";
+import { card, prose, select } from "../widgets.js";
 import { clearFaults, field, showFaults, startingForm } from "./faults.js";
 import { spaceEditor, typedNumber } from "./space-editor.js";
 import { tableStep } from "./table-step.js";
@@ -61,8 +61,12 @@ export function tableForm() {
       ["target", "choose a column"],
       ["group", "none"],
     ]) {
-      const columns = dataset.columns.map((column) => column.name);
-      fill(objective[key], [...select("", [["", none], ...columns], objective[key].value).children]);
+      const chosen = objective[key].value;
+      fill(
+        objective[key],
+        new Option(none, ""),
+        dataset.columns.map(({ name }) => new Option(name, name, false, name === chosen)),
+      );
     }
     name.value = dataset.name.replace(/\.\w+$/, "");
     preview();
@@ -79,7 +83,7 @@ export function tableForm() {
       if (turn !== previews) return;
       fill(
         notes,
-        planned.notes.map((note) => h("li", note)),
+        planned.notes.map((note) => h("li", prose(note))),
       );
       // The user's edits stay for as long as the suggestion that they were made to.
       if (suggestion !== JSON.stringify(planned.definition.space)) editor.show(planned.definition.space);

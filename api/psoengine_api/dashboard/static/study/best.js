@@ -1,9 +1,9 @@
 // The best trial's parameters.
 import { fraction } from "../charts/scales.js";
 import { h } from "../dom.js";
-import { brief, count } from "../format.js";
+import { brief, count, nameParts } from "../format.js";
 import { asJson, asPython, plain } from "../json.js";
-import { copyButton, facts, notice } from "../widgets.js";
+import { copyButton, facts, notice, parameterName } from "../widgets.js";
 
 const NEAR = 0.01;
 const MOST_SHOWN = 60;
@@ -23,9 +23,21 @@ function boundsReached(spec, value) {
 
 export function paramsList(params, remark = () => null) {
   const entries = Object.entries(params);
+  // Under `estimator: svm`, `svm__C` is plain enough as `C`.
+  const label = (name) =>
+    nameParts(name)[0] === params.estimator ? nameParts(name).at(-1) : parameterName(name);
+  // A line may break between a vector's numbers, but not at the sign of an exponent.
+  const shown = (value) =>
+    Array.isArray(value)
+      ? brief(value)
+          .split(/(?<=, )/)
+          .map((each) => h("span.element", each))
+      : brief(value);
   return [
     facts(
-      entries.slice(0, MOST_SHOWN).map(([name, value]) => [name, [remark(name), h("code", brief(value))]]),
+      entries
+        .slice(0, MOST_SHOWN)
+        .map(([name, value]) => [label(name), [remark(name), h("code", shown(value))]]),
     ),
     entries.length > MOST_SHOWN && h("p.muted", `and ${count(entries.length - MOST_SHOWN)} more`),
   ];

@@ -4,13 +4,13 @@ import { confusionFigure, frontFigure, predictionsFigure, scoreOf } from "../cha
 import { chart, draw, explain } from "../charts/plot.js";
 import { fill, h, patch } from "../dom.js";
 import { count, figure, plural } from "../format.js";
-import { card, switcher, table } from "../widgets.js";
+import { card, prose, switcher, table } from "../widgets.js";
 import { bestParameters } from "./best.js";
 import { objectiveMenu } from "./objectives.js";
 import { openTrial, trialButton } from "./trial.js";
 
 export function overviewTab(context) {
-  const parts = [convergencePart, bestPart, modelPart, failuresPart].map((part) => part(context));
+  const parts = [convergencePart, bestPart, failuresPart, modelPart].map((part) => part(context));
   if (context.objectives.length > 1) parts.splice(0, 2, frontPart(context), parts[0]);
   return {
     element: h(
@@ -128,17 +128,13 @@ function modelPart(context) {
           {},
           h(
             "ul.sentences",
-            sentences.map((each) => h("li", each)),
+            sentences.map((each) => h("li", prose(each))),
           ),
         ),
     );
     if (plot) await draw(plot, confusion ? confusionFigure(confusion) : predictionsFigure(predictions));
   }
-  // It waits for the sample, so that the chart at the top of the page is drawn first.
-  return {
-    element,
-    refresh: (sampling) => sampling.then(() => new Promise((resolve) => setTimeout(resolve))).then(refresh),
-  };
+  return { element, refresh };
 }
 
 function failuresPart(context) {

@@ -7,7 +7,7 @@ import { card, hasEnded } from "../widgets.js";
 import { objectiveMenu } from "./objectives.js";
 import { openTrial } from "./trial.js";
 
-const MOST_BARS = 12;
+const MOST_BARS = 10;
 const MOST_SLICES = 24;
 const REWEIGH_MILLISECONDS = 10_000;
 const POOR_FIT = 0.3;
@@ -83,7 +83,6 @@ export function parametersTab(context) {
       await draw(plots.get(axis.name).lastChild, sliceFigure(sample, axis, objective, bestTrial), (number) =>
         openTrial(context, number),
       );
-      await new Promise((resolve) => setTimeout(resolve)); // clicks and scrolling come between charts
     }
   }
 

@@ -41,7 +41,9 @@ export function swarmTab(context) {
     if (axes.includes(undefined)) return; // the newly chosen one is on its way
     position.value = `Trial ${count(tried.at(-1).number)}`;
     draw(spread, diversityFigure(sample, tried.at(-1).number));
-    return draw(plane, swarmFigure(tried, ...axes, objective), (number) => openTrial(context, number));
+    return draw(plane, swarmFigure(tried, ...axes, objective, context.study.strategy), (number) =>
+      openTrial(context, number),
+    );
   }
 
   function stop() {

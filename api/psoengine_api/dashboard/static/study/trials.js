@@ -3,7 +3,7 @@ import { chart, draw, explain } from "../charts/plot.js";
 import { timelineFigure } from "../charts/timeline.js";
 import { h, patch } from "../dom.js";
 import { brief, capitalised, clipped, count, duration, figure, plural } from "../format.js";
-import { badge, button, card, select, table } from "../widgets.js";
+import { badge, button, card, parameterName, select, table } from "../widgets.js";
 import { openTrial, trialButton } from "./trial.js";
 
 const PAGE = 25;
@@ -58,7 +58,7 @@ function listPart(context) {
       hasValue && heading("Value", "value", study.direction === "maximize" ? "desc" : "asc"),
       ...metrics.map((name) => h("th.number", name)),
       heading("Time", "seconds", "desc"),
-      ...names,
+      ...names.map((name) => h("th", parameterName(name))),
     ];
     const row = (trial) => {
       const isBest = objectives.length === 1 && trial.number === study.best?.trial;

@@ -1,9 +1,16 @@
 // Is it done, and can it be trusted?
 import { h } from "../dom.js";
-import { count, duration, figure, plural } from "../format.js";
-import { hasEnded, notice, progress, spent } from "../widgets.js";
+import { capitalised, count, duration, figure, plural } from "../format.js";
+import { hasEnded, notice, progress, prose, spent } from "../widgets.js";
 import { betterWay } from "./objectives.js";
 
+const LATE = 0.1;
+const BASELINES = [
+  ["constant", "Constant guess"],
+  ["defaults", "Untuned"],
+];
+
+const isNumber = (value) => typeof value === "number";
 const tile = (title, value, ...details) =>
   h("section.card.tile", { "aria-label": title }, h("h2", title), h("p.headline", value), details);
 const line = (...parts) => h("p.muted", parts.filter(Boolean).join(" · "));
@@ -11,7 +18,7 @@ const line = (...parts) => h("p.muted", parts.filter(Boolean).join(" · "));
 export function verdict(study, objectives) {
   const findings = study.assessment?.findings ?? [];
   return [
-    study.error && notice("error", study.error),
+    study.error && notice("error", capitalised(study.error)),
     h("div.tiles", progressTile(study), bestTile(study, objectives), trustTile(study)),
     findings.map(({ message }) => notice("warning", message)),
   ];
@@ -32,7 +39,7 @@ function progressTile(study) {
       failed && `${count(failed)} failed`,
     ),
     // Always one line, so that a study which waits between its trials does not make the page jump.
-    study.waiting ? h("p.remark", `Waiting for ${study.waiting}`) : line(status(study)),
+    study.waiting ? h("p.remark", prose(`Waiting for ${study.waiting}`)) : line(status(study)),
   );
 }
 
@@ -64,7 +71,14 @@ function bestTile(study, objectives) {
   }
   const since = Math.max(spent(study) - best.trial - 1, 0);
   const pace = since ? `unbeaten for ${plural(since, "trial")}` : "the latest";
-  return tile(title, figure(best.value), meaning, line(`Trial ${count(best.trial)}`, pace));
+  const wasCutShort = ["trials", "seconds"].includes(study.stop_reason) && since < spent(study) * LATE;
+  return tile(
+    title,
+    figure(best.value),
+    meaning,
+    line(`Trial ${count(best.trial)}`, pace),
+    wasCutShort && line("It was still improving, so more trials may help."),
+  );
 }
 
 function trustTile(study) {
@@ -80,18 +94,38 @@ function trustTile(study) {
   const interval =
     test.low !== null &&
     `${Math.round(test.level * 100)}% interval ${figure(test.low, 4)} to ${figure(test.high, 4)}`;
-  const plainly =
-    typeof test.accuracy === "number"
-      ? `accuracy ${figure(test.accuracy * 100, 3)}%`
-      : `R² ${figure(test.r2, 3)}`;
+  const plainly = isNumber(test.accuracy)
+    ? `accuracy ${figure(test.accuracy * 100, 3)}%`
+    : `R² ${figure(test.r2, 3)}`;
   return tile(
     title,
     [figure(test.score), h("small", ` ${plainly}`)],
+    ruler(test, baselines),
     line(study.kind === "network" && scoring, interval, plural(test.rows, "row")),
     baselines &&
-      line(
-        typeof baselines.defaults === "number" && `Untuned ${figure(baselines.defaults, 4)}`,
-        `Constant guess ${figure(baselines.constant, 4)}`,
+      h(
+        "p.muted.keys",
+        BASELINES.map(
+          ([name, text]) =>
+            isNumber(baselines[name]) && h(`span.${name}`, `${text} ${figure(baselines[name], 4)}`),
+        ),
       ),
+  );
+}
+
+/** The score and its interval beside the baselines. Scorers count upwards, so right is better. */
+function ruler({ score, low, high }, baselines) {
+  const marks = BASELINES.filter(([name]) => isNumber(baselines?.[name]));
+  const all = [score, low, high, ...marks.map(([name]) => baselines[name])].filter(isNumber);
+  const [least, most] = [Math.min(...all), Math.max(...all)];
+  const at = (value) => `${most > least ? 2 + (96 * (value - least)) / (most - least) : 50}%`;
+  const stretch = (kind, x1, x2) => h(`line.${kind}`, { x1, x2, y1: 7, y2: 7 });
+  return h(
+    "svg.ruler",
+    { "aria-hidden": "true" },
+    stretch("track", "0%", "100%"),
+    stretch("interval", at(low ?? score), at(high ?? score)),
+    marks.map(([name]) => h(`circle.${name}`, { cx: at(baselines[name]), cy: 7, r: 4 })),
+    h("circle.score", { cx: at(score), cy: 7, r: 6 }),
   );
 }
