@@ -70,10 +70,10 @@ def fill_cache(minutes):
         for task in SUITES[suite]
         for tuner in ("psoengine", peer)
     }
-    jobs = [(tuner, task, seed) for tuner, task in sorted(pairs) for seed in seeds(tuner, task)]
+    jobs = [(tuner, task, seed) for tuner, task in sorted(pairs, reverse=True) for seed in seeds(tuner, task)]
     missing = [job for job in jobs if not cache_file(*job).exists()]
     with ProcessPoolExecutor(2) as pool:
-        list(pool.map(_run_before, [time.time() + 60 * minutes] * len(missing), missing, chunksize=5))
+        list(pool.map(_run_before, [time.time() + 60 * minutes] * len(missing), missing, chunksize=3))
     return all(cache_file(*job).exists() for job in missing)
 
 

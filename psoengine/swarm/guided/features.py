@@ -11,8 +11,7 @@ from psoengine.space.parameters import Grid, Permutation, Simplex
 _MOST_ONE_HOT = 32  # more choices get a random sign pattern of this length, which is as good as orthogonal
 _CHOICE_FEATURES = 2048  # shared among all categorical columns
 _MOST_GROUPS = 64  # beyond this many columns, the elements of a vector share a length scale
-_CHOICE_SCALE = 0.5
-_WAVES = 0
+_CHOICE_SCALE = 0.35  # two choices lie about half a numeric range apart
 
 
 class Sight(NamedTuple):
@@ -48,16 +47,17 @@ class Features:
         widths = np.minimum(space.levels[categorical], widest).astype(np.intp)
         self._categorical = np.flatnonzero(categorical)
         tables = {
-            levels: _choice_table(levels, widest) for levels in set(space.levels[categorical].astype(int).tolist())
+            levels: _choice_table(levels, widest)
+            for levels in set(space.levels[categorical].astype(int).tolist())
         }
         self._tables = [tables[int(levels)] for levels in space.levels[categorical]]
         self._sources = np.concatenate([self._ordered, np.repeat(self._categorical, widths)])
         self.groups: Ints = group[self._sources]
         """For each feature, which length scale it has."""
-        self.curved_groups: Ints = np.tile(self.groups[self._curved], 1 + _WAVES)
-        self.axes = max(int((space.levels > 1).sum()), 1)
+        self.curved_groups: Ints = self.groups[self._curved]
+        self._axes = max(int((space.levels > 1).sum()), 1)
 
-    def snap(self, positions: Floats) -> Floats:
+    def _snap(self, positions: Floats) -> Floats:
         """The middle of each position's grid cell."""
         if not len(self._grid) and not self._irregular:
             return positions
@@ -71,7 +71,7 @@ class Features:
         return snapped
 
     def __call__(self, positions: Floats) -> Sight:
-        snapped = self.snap(positions)
+        snapped = self._snap(positions)
         features = snapped[:, self._ordered] - 0.5
         if self._tables:
             chosen = (snapped[:, self._categorical] * self._space.levels[self._categorical]).astype(np.intp)
@@ -80,13 +80,10 @@ class Features:
         if self._space.conditions:
             features[np.isnan(self._space.codes(positions))[:, self._sources]] = 0
         curvature = np.square(features[:, self._curved]) - 1 / 12
+        # Scaled so that each kind of trend has a variance of about 1 over the cube.
         bowl = curvature.sum(axis=1, keepdims=True) * np.sqrt(180 / max(len(self._curved), 1))
-        slopes, curves = features * np.sqrt(12 / self.axes), curvature * np.sqrt(180 / self.axes)
-        waves = [
-            np.cos((features[:, self._curved] + 0.5) * np.pi * (3 + k)) * np.sqrt(2 / self.axes) / (2 + k)
-            for k in range(_WAVES)
-        ]
-        trends = np.concatenate([np.ones_like(bowl), bowl, slopes, curves, *waves], axis=1)
+        slopes, curves = features * np.sqrt(12 / self._axes), curvature * np.sqrt(180 / self._axes)
+        trends = np.concatenate([np.ones_like(bowl), bowl, slopes, curves], axis=1)
         return Sight(features, trends, np.zeros(len(features)))
 
 

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from psoengine.space.arrays import Floats, Ints
+from psoengine.space.arrays import Floats
 from psoengine.swarm.guided.features import Sight
 from psoengine.swarm.guided.process import Posterior, Prior, expected
 
 _GROWTH = 1.15
-_OFFSETS = np.arange(-4.0, 5.0)  # natural logarithms, relative to the gap from the best value to the median
-_OFFSET_MEDIAN = 0.0
-_OFFSET_DEVIATION = 1.0
+_OFFSETS = np.arange(-3.0, 6.0)  # natural logarithms, relative to the gap from the best value to the median
+_OFFSET_PRIOR = -0.5 * (_OFFSETS - 1.2) ** 2
 _LARGEST = 1e150
 
 
@@ -55,9 +54,7 @@ class Forecast:
         # no gap by construction, which would favour ever smaller offsets.
         slopes = -warped.sum(axis=1) - len(positive) * np.log(offsets * spreads)
         likelihood = slopes - 0.5 * len(positive) * np.log(posterior.misfit(options) + 1e-12)
-        self._offset = chosen = int(
-            (likelihood - 0.5 * ((_OFFSETS - _OFFSET_MEDIAN) / _OFFSET_DEVIATION) ** 2).argmax()
-        )
+        self._offset = chosen = int((likelihood + _OFFSET_PRIOR).argmax())
         fitted = posterior.condition(options[chosen]) + prior_mean
         warp = (least, offsets[chosen], centres[chosen], spreads[chosen])
         return ObjectivePrediction(posterior, fitted, options[chosen] + prior_mean[:known], warp)
@@ -89,6 +86,7 @@ class ObjectivePrediction(Prediction):
     ) -> None:
         super().__init__(posterior, fitted, 0.0)
         self.observed = observed
+        self.noise = posterior.kernel.noise
         self._warp = warp
 
     def __call__(self, sight: Sight) -> tuple[Floats, Floats]:

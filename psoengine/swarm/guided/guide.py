@@ -7,7 +7,7 @@ import numpy as np
 
 from psoengine.space.arrays import Floats, Mask
 from psoengine.swarm.guided.features import Features, Sight
-from psoengine.swarm.guided.forecast import Forecast
+from psoengine.swarm.guided.forecast import Forecast, ObjectivePrediction
 from psoengine.swarm.guided.memory import Memory
 from psoengine.swarm.guided.merit import Hypervolume, log_improvement, log_within
 from psoengine.swarm.guided.process import Prior, distances
@@ -16,14 +16,9 @@ from psoengine.swarm.strategy import Problem
 
 Term = Callable[[Sight], Floats]
 
-_DOUBT = 0.6  # the share of the predicted deviation that counts: a small budget cannot chase it all
-_OPTIMISM = 0.5
+_DOUBT = 0.9  # the share of the predicted deviation that counts
+_OPTIMISM = 0.5  # with several objectives, the deviations by which a move is hoped to beat its mean
 _MOST_CONSTRAINT_MODELS = 6
-_COST_POWER = 1.0
-_FITTED_RECORD = 1
-_BELIEVE = 1
-_APART = 1
-_AUGMENT = 0
 _LEAST_DISTANCE = 0.04
 _RULED_OUT = -1e13  # below any merit that a forecast can give
 
@@ -61,20 +56,22 @@ class Guide:
             if eligible.any() or not problem.returned:
                 hopeful[: len(order)] = False
                 if terms and len(flying):
-                    hopeful[len(order) :] = (
-                        sum(term(sight.take(slice(len(order), None))) for term in terms) > -0.7
-                    )
+                    awaited = sight.take(slice(len(order), None))
+                    hopeful[len(order) :] = sum(term(awaited) for term in terms) > np.log(0.5)
                 hopeful[: len(scored)] = eligible if eligible.any() else True
                 terms.append(self._gain(sight, [fitness for _, fitness in ranks], hopeful, memory.total))
-            if problem.weigh_cost and (timed := np.flatnonzero(seconds > 0)).size > 2:
+            if (
+                problem.weigh_cost
+                and (timed := np.flatnonzero((seconds > 0) & np.isfinite(seconds))).size > 2
+            ):
                 terms.append(_cheapness(sight.take(timed), seconds[timed]))
-        if problem.costly or _APART and np.isfinite(problem.space.size):
+        if problem.costly or np.isfinite(problem.space.size):
             terms.append(_novelty(sight, _LEAST_DISTANCE if problem.costly else 1e-5))
 
         def merit(positions: Floats) -> Floats:
             candidates = self._features(positions)
-            total = terms[0](candidates)
-            for term in terms[1:]:
+            total = np.zeros(len(positions))
+            for term in terms:
                 total += term(candidates)
             return total
 
@@ -87,26 +84,7 @@ class Guide:
             for index, values in enumerate(columns)
         ]
         if len(predictions) == 1:
-            [predict] = predictions
-            # The fitted value rather than the observed one, which may owe its lead to noise.
-            known = len(columns[0])
-            fitted = predict.fitted.copy()
-            if not _FITTED_RECORD:
-                fitted[:known] = predict.observed
-            if not _BELIEVE:
-                fitted[known:] = np.inf
-            record = fitted[hopeful].min()
-
-            def improvement(candidates: Sight) -> Floats:
-                mean, deviation = predict(candidates)
-                gain = log_improvement(mean, _DOUBT * deviation, record)
-                if _AUGMENT:
-                    noise = predict._posterior.kernel.noise
-                    gain += np.log(1 + 1e-9 - np.sqrt(noise / (noise + deviation**2)))
-                return gain
-
-            return improvement
-
+            return _improvement(predictions[0], hopeful)
         points = np.column_stack([each.unwarp(each.fitted) for each in predictions])
         points[: len(columns[0])] = np.column_stack(columns).clip(-1e150, 1e150)
         front = points[hopeful][nondominated(points[hopeful])]
@@ -159,6 +137,19 @@ class Guide:
             self._forecast(name).load(saved)
 
 
+def _improvement(predict: ObjectivePrediction, hopeful: Mask) -> Term:
+    record = np.concatenate([predict.observed, predict.fitted[len(predict.observed) :]])[hopeful].min()
+
+    def improvement(candidates: Sight) -> Floats:
+        mean, deviation = predict(candidates)
+        # Where the noise outweighs what is unknown, another trial teaches little (Huang et al. 2006).
+        lesson = 1 + 1e-9 - np.sqrt(predict.noise / (predict.noise + deviation**2))
+        gain: Floats = log_improvement(mean, _DOUBT * deviation, record) + np.log(lesson)
+        return gain
+
+    return improvement
+
+
 def _novelty(sight: Sight, least: float) -> Term:
     """Rules out near-copies of earlier trials: what they would find is noise."""
 
@@ -175,4 +166,4 @@ def _cheapness(sight: Sight, seconds: Floats) -> Term:
     costs -= costs.mean()
     gram = sight.trends @ sight.trends.T + 0.2 * np.eye(len(costs))
     slopes = sight.trends.T @ np.linalg.solve(gram, costs)
-    return lambda candidates: -_COST_POWER * (candidates.trends @ slopes).clip(costs.min(), costs.max())
+    return lambda candidates: -(candidates.trends @ slopes).clip(costs.min(), costs.max())

@@ -5,6 +5,10 @@ from scipy.special import erfcx, log_ndtr
 
 from psoengine.space.arrays import Floats
 
+_RAYS = 64
+# The reference point lies a little beyond the front and most results, so that the front's ends count.
+_REFERENCE_QUANTILE, _MARGIN = 0.9, 1.2
+
 
 def log_improvement(mean: Floats, deviation: Floats, record: float) -> Floats:
     """The logarithm of the expected improvement, finite however unlikely (Ament et al. 2023)."""
@@ -53,8 +57,3 @@ class Hypervolume:
         gain = (np.maximum(reach, self._covered) ** power - self._covered**power).mean(axis=1)
         shortfall = np.maximum((self._covered - reach).min(axis=1), 0)
         return np.asarray(np.log(gain + 1e-9) - 20 * shortfall)
-
-
-_RAYS = 64
-_MARGIN = 1.2
-_REFERENCE_QUANTILE = 0.9

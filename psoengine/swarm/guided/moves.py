@@ -10,14 +10,11 @@ from psoengine.swarm.strategy import Problem
 
 _INERTIA, _ATTRACTION = 0.6, 1.5
 _FLIGHTS, _AROUND_GBEST, _AROUND_PBEST = 64, 96, 32
-_WIDE = 0
-_BRANCHES = 32
+_BRANCHES = 32  # of those around gbest
 _STEPS = (0.015, 0.5)
-_CHANGES = 2.0
-_REFINEMENTS = (0.1, 0.04, 0.015)
-_PARENTS, _CHILDREN = 6, 64
-_CROSS = 0.5
-_SHORTLIST = 32
+_REFINEMENTS = (0.08, 0.025)
+_PARENTS, _CHILDREN, _CROSSED = 6, 64, 16
+_INFEASIBLE = -1e15  # below any merit that the guide gives
 
 
 class Imagination:
@@ -45,7 +42,7 @@ class Imagination:
             origins[:_BRANCHES] = np.where(self._switches, rng.random((_BRANCHES, len(here))), gbest)
         sizes, shares = rng.random((2, len(origins), 1))
         steps = _STEPS[0] * (_STEPS[1] / _STEPS[0]) ** sizes
-        changes = 1 + (_CHANGES - 1 + _WIDE * space.dimensions) * 3 * shares**2
+        changes = 1 + 3 * shares**2
         return np.concatenate([flights.clip(0, 1), self._mutate(origins, steps, changes)])
 
     def best(self, options: Floats, gbest: Floats, merit: Callable[[Floats], Floats]) -> Floats:
@@ -54,15 +51,15 @@ class Imagination:
         options, merits = self._assess(options, merit)
         for step in _REFINEMENTS:
             parents = options[np.argsort(-merits)[:_PARENTS]]
+            # Steps shrink as the winner nears gbest, so that the last digits can be found.
             reach = min(1.0, 0.1 + 5 * float(np.abs(parents[0] - gbest).max()))
             one, other = parents[rng.integers(len(parents), size=(2, _CHILDREN))]
-            children = self._mutate(one, step * reach, _CHANGES + _WIDE * len(gbest))
-            # Two changes to gbest that each look good may look better together.
-            crossed = int(_CROSS * _CHILDREN / 2)
-            children[:crossed] = np.where(one[:crossed] == gbest, other[:crossed], children[:crossed])
-            stride = (other[-crossed:] - gbest) * rng.uniform(-0.3, 0.7, (crossed, 1)) if crossed else 0
-            if crossed:
-                children[-crossed:] = (one[-crossed:] + stride * ~self._problem.space.unordered).clip(0, 1)
+            children = self._mutate(one, step * reach)
+            # Two changes to gbest that each look good may look better together: side by side, or added up.
+            first, last = slice(_CROSSED), slice(-_CROSSED, None)
+            children[first] = np.where(one[first] == gbest, other[first], children[first])
+            stride = (other[last] - gbest) * rng.uniform(-0.3, 0.7, (_CROSSED, 1))
+            children[last] = (one[last] + stride * ~self._problem.space.unordered).clip(0, 1)
             children, child_merits = self._assess(children, merit)
             options, merits = np.concatenate([options, children]), np.concatenate([merits, child_merits])
         order = np.argsort(-merits)
@@ -78,4 +75,4 @@ class Imagination:
             return options, merit(options)
         options = region.project(options)
         violation = region.violation(self._problem.space.codes(options))
-        return options, np.where(violation > 0, -1e15 * (1 + violation), merit(options))
+        return options, np.where(violation > 0, _INFEASIBLE * (1 + violation), merit(options))

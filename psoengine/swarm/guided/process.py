@@ -10,22 +10,19 @@ from psoengine.space.arrays import Floats
 from psoengine.swarm.guided.features import Features, Sight
 
 # Log-normal priors, as (median, deviation of the logarithm). Variances are of standardised values.
-_LENGTH = (0.7, 0.5)
-_LENGTH_POWER = 0.0
-_SIGNAL = (0.7, 1.0)
-_NOISE = (0.003, 2.5)
-_ROUGHNESS = (0.03, 1.0)
+_SCALE = (5**0.5 / 0.7, 0.5)  # a length scale of 0.7
+_CONSTANT = (1.0, 0.0)
 _BOWL = (0.1, 0.5)
 _SLOPE = (0.2, 1.0)
 _CURVE = (0.1, 1.0)
-_RELEVANCE = 0.7  # one parameter's length scale about the common one; its trends grow as that shrinks
-_TIE = 2.0
-_OWN = 0.0
+_SIGNAL = (0.7, 1.0)
+_NOISE = (0.005, 2.2)
+_ROUGHNESS = (0.03, 1.0)
+_RELEVANCE = 0.45  # one parameter's log scale about the common one; its trends grow with that scale
+
 _BOWL_MEAN = 0.2
-_LEVEL = 1.0
-_LEVEL_MEAN = 0.0
 _JITTER = 1e-8
-_FIT_STEPS = 8
+_FIT_STEPS = 5
 
 
 class Kernel(NamedTuple):
@@ -48,32 +45,15 @@ class Prior:
     def __init__(self, features: Features) -> None:
         groups, curved = features.groups, features.curved_groups
         counts = [len(groups), 1, 1, len(groups), len(curved), 1, 1, 1]
-        length = _LENGTH[0] * (features.axes / 5) ** _LENGTH_POWER
-        kinds = [
-            (5**0.5 / length, _LENGTH[1]),
-            (_LEVEL, 0),
-            _BOWL,
-            _SLOPE,
-            _CURVE,
-            _SIGNAL,
-            _NOISE,
-            _ROUGHNESS,
-        ]
+        kinds = [_SCALE, _CONSTANT, _BOWL, _SLOPE, _CURVE, _SIGNAL, _NOISE, _ROUGHNESS]
         self._medians = np.log(np.repeat([median for median, _ in kinds], counts))
         self._features = len(groups)
-        distinct = int(groups.max(initial=0)) + 1
-        self.size = len(kinds) + distinct * (2 if _OWN else 1)
-        # Each of the kernel's logarithms is its median, plus a setting of its kind, plus one of its parameter.
+        self.size = len(kinds) + int(groups.max(initial=0)) + 1
+        # Each logarithm in the kernel is its median, plus its kind's setting, plus its parameter's.
         own = np.concatenate([groups, [0, 0], groups, curved, [0, 0, 0]]) + len(kinds)
-        self._settings = np.array(
-            [np.repeat(np.arange(len(kinds)), counts), own, own + (distinct if _OWN else 0)], dtype=np.intp
-        )
-        relevance = _RELEVANCE * np.array([1, 0, 0, _TIE, _TIE, 0, 0, 0])
-        self._weights = np.repeat(
-            [[deviation for _, deviation in kinds], relevance, _OWN * np.array([0, 0, 0, 1, 1, 0, 0, 0])],
-            counts,
-            axis=1,
-        )
+        self._settings = np.array([np.repeat(np.arange(len(kinds)), counts), own], dtype=np.intp)
+        relevance = _RELEVANCE * np.array([1, 0, 0, 2, 2, 0, 0, 0])
+        self._weights = np.repeat([[deviation for _, deviation in kinds], relevance], counts, axis=1)
 
     def kernel(self, settings: Floats) -> Kernel:
         values = np.exp((self._medians + (self._weights * settings[self._settings]).sum(axis=0)).clip(-20, 7))
@@ -121,18 +101,18 @@ def distances(one: Floats, other: Floats) -> Floats:
 
 def _whitener(covariance: Floats, noise: Floats) -> Floats:
     """The inverse of the Cholesky factor, with as much more noise as it takes to have one."""
-    while True:
-        covariance.flat[:: len(covariance) + 1] += noise
+    for boost in range(12):
+        covariance.flat[:: len(covariance) + 1] += noise * 10.0**boost
         factor, failed = lapack.dpotrf(covariance, lower=True)
         if not failed:
             inverse: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
             return inverse
-        noise = noise * 10
+    raise np.linalg.LinAlgError("the guide's covariance is not positive definite")
 
 
 def expected(sight: Sight) -> Floats:
     """The prior mean of an objective: users put their bounds around where they expect the best."""
-    return _LEVEL_MEAN + _BOWL_MEAN * sight.trends[:, 1]
+    return _BOWL_MEAN * sight.trends[:, 1]
 
 
 class Posterior:

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from psoengine.swarm.guided.guide import Guide
 
 _SIZE = 8
-_FIRST = 8
-_FIRST_SPREAD = 1.0
 _LEAST_RESULTS = 3
 _MOST_FLYING = 96  # how many of the trials in flight the guide allows for: the latest
 
@@ -34,10 +32,7 @@ class GuidedSwarm(Strategy):
         self._imagination = Imagination(problem)
         self._memory = Memory(problem)
         positions = space.latin_positions(_SIZE, problem.rng)
-        positions[:_FIRST] = space.latin_positions(_FIRST, problem.rng)
-        ordered = ~space.unordered & (space.levels > 2)
-        positions[:, ordered] = 0.5 + _FIRST_SPREAD * (positions[:, ordered] - 0.5)
-        positions[0, ordered] = 0.5
+        positions[0, ~space.unordered & (space.levels > 2)] = 0.5
         self._positions = positions
         self._velocities = np.zeros_like(positions)
         self._pbests = Pbests(problem, positions)
@@ -55,7 +50,7 @@ class GuidedSwarm(Strategy):
 
     def propose(self, count: int) -> Moves:
         # The first particles go where they were placed. Start points and earlier results stand in for them.
-        unplaced = _FIRST - max(self._serial, self._memory.total)
+        unplaced = _SIZE - max(self._serial, self._memory.total)
         if unplaced > 0:
             particles = np.arange(self._serial, self._serial + min(count, unplaced))
             return self._launch(self._positions[particles], particles)
