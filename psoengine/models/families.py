@@ -93,7 +93,9 @@ def _boosting_starts(shape: Shape) -> list[Params]:
     leaves = _within(4, shape.rows**0.5 / 4, 63)
     modest = {"max_iter": 60, "max_leaf_nodes": leaves, "l2_regularization": 1.0, "max_features": 0.4}
     long = {"max_iter": 250, "max_leaf_nodes": 2 * leaves, "min_samples_leaf": 10, "max_features": 0.3}
-    return [modest, {**modest, **long}, {}]
+    # A long fit to a large table could take all of a short study. The guide gets there if there is time.
+    is_large = shape.rows * (shape.classes if shape.classes > 2 else 1) > 100_000
+    return [modest, {}] if is_large else [modest, {**modest, **long}, {}]
 
 
 def _forest_space(shape: Shape) -> Definitions:
