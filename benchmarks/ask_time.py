@@ -29,7 +29,7 @@ def main():
         ask = np.mean(asks[results : results + WINDOW])
         save, size = np.mean(saves[results : results + WINDOW], axis=0)
         print(
-            f"after {results:,} results: ask {ask * 1e3:.2f} ms, state {size / 1e3:.0f} kB in {save * 1e3:.2f} ms"
+            f"{results:,} results: ask {ask * 1e3:.2f} ms, state {size / 1e3:.0f} kB in {save * 1e3:.2f} ms"
         )
 
 

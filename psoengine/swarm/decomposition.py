@@ -27,7 +27,7 @@ def _spread_rays(objectives: int) -> Floats:
     for turn in range(_SIZE):
         chosen.append(turn if turn < objectives else int(nearest.argmax()))
         nearest = np.minimum(nearest, np.square(pool - pool[chosen[-1]]).sum(axis=1))
-    return np.maximum(pool[chosen], 1e-3)
+    return np.asarray(np.maximum(pool[chosen], 1e-3))
 
 
 class DecompositionSwarm(Strategy):

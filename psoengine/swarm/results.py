@@ -40,9 +40,9 @@ def read_results(
     metrics = [result.metrics for result in results]
     errors: list[str | None] = [None] * len(results)
     if objectives is None and not needed and all(isinstance(value, float) for value in values):
-        column = np.array(values, dtype=float)
-        if np.isfinite(column).all():
-            return Reading(column[:, None], {}, metrics, errors)
+        numbers = np.array(values, dtype=float)
+        if np.isfinite(numbers).all():
+            return Reading(numbers[:, None], {}, metrics, errors)
     names = [*(objectives or ["value"]), *needed]
     labels = ["value" if name == "value" else f"metric {name!r}" for name in names]
     table = np.full((len(results), len(names)), np.nan)

@@ -43,6 +43,9 @@ class Scores(NamedTuple):
     seconds: Floats
     """NaN where unknown."""
 
+    def take(self, rows: Array | slice) -> "Scores":
+        return Scores(self.objectives[rows], self.residuals[rows], self.pruned[rows], self.seconds[rows])
+
 
 class Particles(NamedTuple):
     """A view of the swarm, one row a particle."""

@@ -1,5 +1,6 @@
 """How the guide sees a position: rounded to the grid, with one column for each choice."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -91,5 +92,6 @@ def _choice_table(levels: int, widest: int) -> Floats:
     """A row for each choice, all equally far apart."""
     if levels <= widest:
         return (np.eye(levels) - 1 / levels) * _CHOICE_SCALE
-    signs: Floats = np.random.default_rng(levels).choice([-1.0, 1.0], (levels, widest))
-    return signs * (_CHOICE_SCALE / np.sqrt(widest))
+    return np.random.default_rng(levels).choice([-1.0, 1.0], (levels, widest)) * (
+        _CHOICE_SCALE / math.sqrt(widest)
+    )

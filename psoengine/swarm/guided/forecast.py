@@ -36,7 +36,7 @@ class Forecast:
         posterior = self._refit(sight, values - centre, total)
         return Prediction(posterior, posterior.condition(values - centre) + centre, centre)
 
-    def objective(self, sight: Sight, values: Floats, total: int) -> "Prediction":
+    def objective(self, sight: Sight, values: Floats, total: int) -> "ObjectivePrediction":
         """For raw values, warped by log(value - best + offset) with the offset that explains them best."""
         known = len(values)
         gaps = values.clip(-_LARGEST, _LARGEST)

@@ -42,7 +42,7 @@ class Guide:
         order = failed.argsort(kind="stable")  # a failure has no value, like a trial in flight
         scored = order[: len(order) - int(failed.sum())]
         sight = self._features(np.concatenate([memory.positions[order], flying]))
-        objectives, residuals, pruned, seconds = (column[scored] for column in memory.scores)
+        objectives, residuals, pruned, seconds = memory.scores.take(scored)
         sight.rough[: len(scored)] = pruned
         terms: list[Term] = []
         hopeful = np.ones(len(sight.features), dtype=bool)

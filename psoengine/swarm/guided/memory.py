@@ -37,7 +37,7 @@ class Memory:
         if len(self.positions) > CAPACITY:
             kept = self._select(features(self.positions).features)
             self.positions = self.positions[kept]
-            self.scores = Scores._make(column[kept] for column in self.scores)
+            self.scores = self.scores.take(kept)
 
     def ranking(self) -> Ints:
         """Rows from best to worst. Estimates come after completed trials, and failures last."""
