@@ -92,6 +92,5 @@ def _choice_table(levels: int, widest: int) -> Floats:
     """A row for each choice, all equally far apart."""
     if levels <= widest:
         return (np.eye(levels) - 1 / levels) * _CHOICE_SCALE
-    return np.random.default_rng(levels).choice([-1.0, 1.0], (levels, widest)) * (
-        _CHOICE_SCALE / math.sqrt(widest)
-    )
+    signs: Floats = np.random.default_rng(levels).choice([-1.0, 1.0], (levels, widest))
+    return signs * (_CHOICE_SCALE / math.sqrt(widest))
