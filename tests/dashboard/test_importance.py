@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.datasets import make_friedman1
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.metrics import r2_score
 
 from psoengine import Swarm
 from psoengine.importance import parameter_importance
+from psoengine.importance.forest import Forest
 from psoengine.space import Space
 
 UNIT = {"type": "float", "low": -5, "high": 5}
@@ -81,3 +85,12 @@ def test_bad_arguments_are_named():
         parameter_importance(TEN, [], [1.0])
     with pytest.raises(ValueError, match="direction"):
         parameter_importance(TEN, [], [], "up")
+
+
+def test_the_forest_predicts_as_well_as_scikit_learns():
+    features, targets = make_friedman1(800, noise=0.5, random_state=0)
+    ours = Forest(features[:300], targets[:300], np.random.default_rng(0))
+    theirs = ExtraTreesRegressor(48, bootstrap=True, random_state=0).fit(features[:300], targets[:300])
+    score = r2_score(targets[300:], ours.predict(features[300:]))
+    assert score > theirs.score(features[300:], targets[300:]) - 0.02
+    assert ours.explained == pytest.approx(score, abs=0.1)

@@ -1,4 +1,4 @@
-"""How much each parameter moves the objective.
+"""Each parameter's share in the objective's variation.
 
 A forest is fitted to the trials. A parameter's importance is its total Sobol effect on that forest (Jansen's
 estimator): how far predictions move when it alone is drawn again. The draws cover the whole space evenly,
@@ -11,18 +11,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from psoengine.errors import InputError
+from psoengine.importance.forest import Forest
 from psoengine.space import Space
 from psoengine.space.arrays import Floats
 from psoengine.spec.base import Direction, Params
 
 FEWEST_TRIALS = 8
-_TREES = 48
 _DRAWS = 512
 _MOST_CELLS = 500_000  # in the table of draws
 _MOST_MEASURED = 30
-_MOST_SPLIT_COLUMNS = 40
 _LONGEST_SPLIT_VECTOR = 100
 _INACTIVE = -1.0
+_EARLY = 20  # trials, which still cover the whole space
 _WORST = 10  # times the typical early distance from the best; any worse trial counts as that
 
 
@@ -78,7 +78,7 @@ def _tamed(losses: Floats) -> Floats:
     behind = gaps[gaps > 0]
     if not len(behind):
         return gaps
-    typical = np.quantile(behind[: max(len(behind) // 10, 20)], 0.5, method="lower")
+    typical = np.quantile(behind[:_EARLY], 0.75, method="lower")
     return np.asarray(np.log1p(np.minimum(gaps / _WORST, typical) / typical * _WORST))
 
 
@@ -96,18 +96,13 @@ def _groups(space: Space) -> dict[str, slice]:
 
 
 def _total_effects(space: Space, features: Floats, targets: Floats) -> tuple[dict[str, float], float]:
-    from sklearn.ensemble import ExtraTreesRegressor  # most servers are never asked
-
-    columns = min(space.dimensions, _MOST_SPLIT_COLUMNS)
-    forest = ExtraTreesRegressor(_TREES, max_features=columns, bootstrap=True, oob_score=True, random_state=0)
-    forest.fit(features, targets)
-    used, groups = forest.feature_importances_, _groups(space)
-    measured = sorted(groups, key=lambda name: -used[groups[name]].sum())[:_MOST_MEASURED]
+    rng = np.random.default_rng(0)
+    forest, groups = Forest(features, targets, rng), _groups(space)
+    measured = sorted(groups, key=lambda name: -forest.gains[groups[name]].sum())[:_MOST_MEASURED]
 
     def predict(positions: Floats) -> Floats:
-        return np.asarray(forest.predict(_features(space, space.codes(positions))))
+        return forest.predict(_features(space, space.codes(positions)))
 
-    rng = np.random.default_rng(0)
     draws = min(_DRAWS, _MOST_CELLS // space.dimensions)
     first, second = space.latin_positions(draws, rng), space.latin_positions(draws, rng)
     before = predict(first)
@@ -116,4 +111,4 @@ def _total_effects(space: Space, features: Floats, targets: Floats) -> tuple[dic
         mixed = first.copy()
         mixed[:, groups[name]] = second[:, groups[name]]
         effects[name] = float(np.mean((predict(mixed) - before) ** 2))
-    return effects, max(float(forest.oob_score_), 0.0)
+    return effects, forest.explained
