@@ -1,16 +1,17 @@
 """The dashboard on long studies: python -m benchmarks.dashboard {first-chart,million,importance}"""
 
 import argparse
-import statistics
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, closing, contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 import psycopg
 from playwright.sync_api import sync_playwright
 
@@ -103,14 +104,39 @@ def ours(results):
         yield postgres, server, study_id, browser
 
 
+def cpu_times():
+    """By process: both servers, PostgreSQL and the browser."""
+    times = {}
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            times[process.pid] = sum(process.cpu_times()[:2])
+    return times
+
+
+def cpu_since(before):
+    return sum(seconds - before.get(pid, 0) for pid, seconds in cpu_times().items())
+
+
+def is_quiet():
+    before = cpu_times()
+    time.sleep(0.5)
+    return cpu_since(before) < 0.1
+
+
 @contextmanager
 def visit(browser, address, token=""):
-    """A page in a new profile, with nothing cached, and the seconds until its first chart."""
+    """A page in a new profile, with nothing cached, and the wall and CPU seconds until its first chart."""
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
         context.add_init_script(f"sessionStorage.setItem('psoengine.token', '{token}'); {WATCH}")
         page = context.new_page()
+        # The peer starts on importance at once, which would slow its own first chart and the next visit.
+        network = context.new_cdp_session(page)
+        network.send("Network.enable", {"maxTotalBufferSize": 0})
+        network.send("Network.setBlockedURLs", {"urls": ["*/param_importances*"]})
+        eventually(is_quiet)
+        before = cpu_times()
         page.goto(address, wait_until="commit")
-        yield page, page.evaluate("firstChart")
+        yield page, (page.evaluate("firstChart"), cpu_since(before))
 
 
 def first_chart(options):
@@ -125,13 +151,14 @@ def first_chart(options):
             for name, address in addresses.items():
                 with visit(browser, address, server.token if name == "psoengine" else "") as (page, seconds):
                     times[name].append(seconds)
-                    print(f"{name}: {seconds:.2f} s", flush=True)
+                    print(f"{name}: {seconds[0]:.2f} s, {seconds[1]:.2f} s of CPU", flush=True)
                     if options.screenshots and turn == options.visits:
                         page.screenshot(path=options.screenshots / f"{name}.png", timeout=120_000)
     first = [each[0] for each in times.values()]
-    later = [statistics.median(each[1:]) for each in times.values()]
-    for label, (mine, theirs) in {"the server's first visit": first, "later visits, median": later}.items():
-        print(f"{label}: {mine:.2f} s against {theirs:.2f} s, {theirs / mine:.1f} times sooner")
+    later = [np.median(each[1:], axis=0) for each in times.values()]
+    for label, pair in {"The server's first visit": first, "Later visits, median": later}.items():
+        for clock, mine, theirs in zip(("wall", "CPU"), *pair, strict=True):
+            print(f"{label}, {clock}: {mine:.2f} s against {theirs:.2f} s, {theirs / mine:.1f} times less")
 
 
 def million(options):
@@ -144,7 +171,7 @@ def million(options):
             print(f"/{name}: {len(answers[0].content) / 1e3:.0f} kB in {times} ms")
         with visit(browser, f"{server.url}/#/studies/{study_id}", server.token) as (page, seconds):
             drawn = page.evaluate("document.querySelector('.js-plotly-plot').data.at(-1).customdata")
-            print(f"first chart: {seconds:.2f} s; the best trial is {best}, and the chart marks {drawn}")
+            print(f"first chart: {seconds[0]:.2f} s; the best trial is {best}, and the chart marks {drawn}")
             for tab in TABS:
                 page.get_by_role("link", name=tab).click()
                 page.wait_for_timeout(4_000)

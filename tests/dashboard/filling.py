@@ -1,8 +1,9 @@
 """Long studies, written straight into a server's database."""
 
 import time
-from itertools import islice
+from itertools import chain
 
+from pydantic_core import to_json
 from sqlalchemy import URL, insert, update
 
 from psoengine_api.store.database import Database
@@ -12,6 +13,14 @@ from psoengine_api.store.schema import progress, trials
 def database_of(server):
     embedded = URL.create("sqlite", database=f"{server.env['PSOENGINE_HOME']}/psoengine.db")
     return Database(server.env.get("PSOENGINE_DATABASE_URL") or embedded)
+
+
+def _copy(cursor, rows):
+    first = next(rows)
+    with cursor.copy(f"COPY trials ({', '.join(first)}) FROM STDIN") as copy:
+        for row in chain([first], rows):
+            row["params"] = to_json(row["params"]).decode()
+            copy.write_row(tuple(row.values()))
 
 
 def filled_study(server, space, results, name="filled"):
@@ -47,10 +56,12 @@ def filled_study(server, space, results, name="filled"):
                 "error": None,
             } | result
 
-    database, pending = database_of(server), rows()
-    while chunk := list(islice(pending, 10_000)):
-        with database.transaction() as connection:
-            connection.execute(insert(trials), chunk)
+    database = database_of(server)
+    with database.transaction() as connection:
+        if database.is_sqlite:
+            connection.execute(insert(trials), list(rows()))
+        else:
+            _copy(connection.connection.cursor(), rows())
     spent = sum(counts.values())
     ending = {"state": "completed", "claimable": 0, "budget": spent, "elapsed": spent / 100}
     with database.transaction() as connection:

@@ -249,9 +249,7 @@ def test_a_read_only_token_sees_everything_on_a_phone_and_is_offered_no_change(p
         expect(page.get_by_text(outcome)).to_be_visible()
     expect(page.get_by_role("link", name="New study")).to_have_count(0)
     page.get_by_role("link", name="a_long_name_").click()
-    for name, sight in zip(
-        TABS, ("too few trials", "gbest", "Completed", "1 to 2", "Best so far"), strict=True
-    ):
+    for name, sight in zip(TABS, ("too few trials", "gbest", "★ Best", "1 to 2", "Best so far"), strict=True):
         tab(page, name)
         expect(page.get_by_text(sight).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360

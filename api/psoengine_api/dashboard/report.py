@@ -42,7 +42,11 @@ def report_html(service: Service, study: Study) -> str:
 def _documents(service: Service, study: Study) -> dict[str, Any]:
     """What the API would answer, by the last part of its address."""
     history = History(InsightRows(service.database), study)
-    sample, weigher = history.sample(history.axis_names[:MOST_AXES]), Weigher()
+    importance = {name: Weigher().importance(history, name) for name in history.directions}
+    axes = history.axis_names
+    if len(axes) > MOST_AXES:
+        shares = {each.name: each.share for each in importance[history.objective(None)].shares}
+        axes.sort(key=lambda name: -shares.get(name, 0))
     order: SortKey = "number" if study.direction is None else "value"
     trials = service.trials.page(
         study.id, _LISTED_TRIALS, sort=order, descending=study.direction != "minimize"
@@ -51,9 +55,9 @@ def _documents(service: Service, study: Study) -> dict[str, Any]:
         "study": study,
         "best": service.studies.best(study.id),
         "convergence": {name: history.convergence(name) for name in history.directions},
-        "importance": {name: weigher.importance(history, name) for name in history.directions},
-        "sample": sample,
-        "replay": history.replay(sample.axis_names[:_REPLAYED_AXES]),
+        "importance": importance,
+        "sample": history.sample(axes[:MOST_AXES]),
+        "replay": history.replay(axes[:_REPLAYED_AXES]),
         "failures": history.failures(),
         "timeline": history.timeline(),
         "trials": trials,

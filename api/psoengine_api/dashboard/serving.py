@@ -54,7 +54,7 @@ def _send(name: str, request: Request) -> Response:
 @cache
 def _packed(name: str) -> tuple[bytes, str]:
     content = _page(name).encode() if name.endswith(".html") else assets()[name].read_bytes()
-    return gzip.compress(content, 6), f'W/"{zlib.crc32(content):x}-{len(content):x}"'
+    return gzip.compress(content, 4), f'W/"{zlib.crc32(content):x}-{len(content):x}"'
 
 
 def _page(name: str) -> str:

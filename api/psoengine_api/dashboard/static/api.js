@@ -2,6 +2,8 @@
 import { parseDocument } from "./json.js";
 import { storedToken } from "./token.js";
 
+const LONGEST_REST = 5000;
+
 /** Dispatches `reachable`, `unreachable` and `refused` (the token is no good). */
 export const connection = new EventTarget();
 
@@ -65,8 +67,8 @@ export async function download(path, name) {
 }
 
 /**
- * Run `task` now and then again after each `seconds`, while the page is open and in view, and through
- * outages. Any other problem goes to `onProblem`. Returns a function that runs it at once.
+ * Run `task` now and again after each `seconds`, or as many as it returns, while the page is open and in view,
+ * and through outages. Any other problem goes to `onProblem`. Returns a function that runs it at once.
  */
 export function poll(signal, seconds, task, onProblem) {
   let wake = () => {};
@@ -79,16 +81,20 @@ export function poll(signal, seconds, task, onProblem) {
   (async () => {
     for (let first = true; !signal.aborted; first = false) {
       hurried = false;
+      const started = performance.now();
+      let gap = seconds;
       try {
-        if (first || !document.hidden) await task();
+        if (first || !document.hidden) gap = (await task()) ?? seconds;
       } catch (error) {
         if (signal.aborted) return;
         if (!(error instanceof Problem)) throw error;
         if (!error.isOutage) onProblem(error);
       }
+      // A slow task rests longer, so that a busy server is not kept busy by those who watch it.
+      const rest = Math.max(gap * 1000, Math.min(2 * (performance.now() - started), LONGEST_REST));
       await new Promise((resolve) => {
         wake = resolve;
-        setTimeout(resolve, hurried ? 0 : seconds * 1000);
+        setTimeout(resolve, hurried ? 0 : rest);
       });
     }
   })();

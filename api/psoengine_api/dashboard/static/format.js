@@ -3,7 +3,8 @@ import { plain } from "./json.js";
 
 const NONE = "–";
 
-export const count = (number) => number.toLocaleString("en-US");
+// Numbers and dates are spelt without `Intl`, whose start-up would delay the first chart.
+export const count = (number) => String(number).replace(/\B(?=(\d{3})+$)/g, ",");
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
@@ -32,7 +33,7 @@ export function brief(given) {
 
 export function duration(seconds) {
   if (typeof seconds !== "number") return NONE;
-  if (seconds < 0.001) return "<1 ms";
+  if (seconds < 0.001) return seconds ? "<1 ms" : "0 s";
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 90) return `${figure(seconds, 2)} s`;
   if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
@@ -44,6 +45,9 @@ export function ago(time) {
   return seconds < 5 ? "just now" : `${duration(Math.round(seconds))} ago`;
 }
 
+/** In the viewer's time zone. */
 export function moment(time) {
-  return time ? new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : NONE;
+  const date = new Date(time);
+  const local = new Date(date - date.getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace("T", " ");
 }

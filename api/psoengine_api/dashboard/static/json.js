@@ -1,5 +1,7 @@
 // JSON that keeps users' values as they were written. To an estimator, 1.0 and 1 are different settings.
 const WRITTEN_BY_USERS = new Set(["params", "estimator_params", "submitted", "choices"]);
+// In these, `params` would be the name of a parameter or a metric.
+const KEYED_BY_USERS = new Set(["space", "metrics", "scores", "convergence", "importance"]);
 
 const isRaw = (value) => JSON.isRawJSON?.(value) ?? false;
 const isContainer = (value) => typeof value === "object" && value !== null && !isRaw(value);
@@ -16,13 +18,11 @@ export function parseExact(text) {
 /** A value from `parseExact` as one to calculate with. */
 export const plain = (value) => (isRaw(value) ? Number(value.rawJSON) : value);
 
-function plainOutsideParams(value) {
+function plainOutsideParams(value, within) {
   if (!isContainer(value)) return plain(value);
-  if (Array.isArray(value)) return value.map(plainOutsideParams);
-  const convert = ([key, inner]) => [
-    key,
-    WRITTEN_BY_USERS.has(key) && isContainer(inner) ? inner : plainOutsideParams(inner),
-  ];
+  if (Array.isArray(value)) return value.map((member) => plainOutsideParams(member));
+  const isExact = (key) => WRITTEN_BY_USERS.has(key) && !KEYED_BY_USERS.has(within);
+  const convert = ([key, inner]) => [key, isExact(key) ? inner : plainOutsideParams(inner, key)];
   return Object.fromEntries(Object.entries(value).map(convert));
 }
 

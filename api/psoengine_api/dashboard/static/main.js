@@ -67,7 +67,7 @@ function openPage(signal) {
   page({ root, signal, fail, mayChange: user.role === "admin" }, ...pattern.exec(location.hash).slice(1));
   scrollTo(0, 0);
   root.focus({ preventScroll: true });
-  requestAnimationFrame(loadPlotly);
+  setTimeout(loadPlotly, 500); // ready for the next page, without holding up this one
 }
 
 function switchTheme() {
@@ -87,4 +87,5 @@ for (const state of ["reachable", "unreachable"]) {
 }
 connection.addEventListener("refused", () => signIn("That token is wrong, or was revoked."));
 addEventListener("hashchange", route);
+if (/^#\/(studies|compare)\//.test(location.hash)) loadPlotly();
 route();

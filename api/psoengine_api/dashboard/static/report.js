@@ -5,7 +5,6 @@ import { studyView } from "./study/view.js";
 
 const documents = parseDocument(document.getElementById("documents").textContent);
 documents.replay.axis_names = documents.replay.axes.map((axis) => axis.name);
-documents.sample.axis_names = documents.sample.axes.map((axis) => axis.name);
 
 async function load(name, { objective } = {}) {
   return objective ? documents[name][objective] : documents[name];

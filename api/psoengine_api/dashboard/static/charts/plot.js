@@ -94,6 +94,7 @@ function release(element) {
 
 async function render(element, anywhere = false) {
   await loadPlotly();
+  if (!element.isConnected) release(element);
   const chart = charts.get(element);
   if (!chart || !element.clientWidth) return;
   chart.isOwed = !anywhere && !isInSight(element);

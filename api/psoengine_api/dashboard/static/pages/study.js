@@ -3,6 +3,7 @@ import { download, get, poll } from "../api.js";
 import { fill } from "../dom.js";
 import { actions, attempt, fileName } from "../study/actions.js";
 import { studyView } from "../study/view.js";
+import { hasEnded } from "../widgets.js";
 
 export function studyPage({ root, signal, fail, mayChange }, id, tab) {
   const path = `/studies/${id}`;
@@ -16,7 +17,7 @@ export function studyPage({ root, signal, fail, mayChange }, id, tab) {
       load: (name, query) => get(`${path}/${name}`, query, signal),
       loadTrial: (number) => get(`/trials/${id}-${number}`),
       exportTrials: attempt(() => download(`${path}/trials.csv`, fileName(first, "-trials.csv"))),
-      actions: (study) => actions(study, mayChange, view.update),
+      actions: (study) => actions(study, mayChange, () => followNow()),
       onStale: () => hurry(),
     });
     fill(root, view.element);
@@ -28,7 +29,8 @@ export function studyPage({ root, signal, fail, mayChange }, id, tab) {
     const study = await get(path, {}, signal);
     if (!view) open(study);
     view.update(study);
+    return hasEnded(study) ? 5 : 1;
   }
 
-  poll(signal, 1, follow, fail);
+  const followNow = poll(signal, 1, follow, fail);
 }

@@ -43,10 +43,10 @@ function confirm(title, content, verb, kind, action) {
   box.classList.add("narrow");
 }
 
-/** `show` is given the study as each action leaves it. */
-export function actions(study, mayChange, show) {
+/** `onChange` is called when an action has changed the study. */
+export function actions(study, mayChange, onChange) {
   const path = `/studies/${study.id}`;
-  const steer = async (verb) => show(await send("POST", `${path}/${verb}`));
+  const steer = (verb) => send("POST", `${path}/${verb}`).then(onChange);
   const model =
     study.has_model &&
     button(
@@ -74,7 +74,7 @@ export function actions(study, mayChange, show) {
     ];
     confirm("Add trials", content, "Add", "primary", async () => {
       const stop = { trials: base + more.valueAsNumber, ...(lifted && { [study.stop_reason]: null }) };
-      show(await send("PATCH", path, { stop }));
+      await send("PATCH", path, { stop }).then(onChange);
     });
   }
 

@@ -29,6 +29,7 @@ export function studyView(first, { tab, addressOf, ...source }) {
   const context = { ...source, study: first, objectives: objectivesOf(first) };
   let shown;
   let stale = true;
+  let abandon;
 
   // A tab calls this when one of its controls has changed what it needs.
   context.reload = () => {
@@ -37,6 +38,7 @@ export function studyView(first, { tab, addressOf, ...source }) {
   };
 
   function open(name) {
+    abandon?.(); // the new tab need not wait for what the old one was loading
     shown = TABS.get(name)[1](context);
     fill(body, shown.element);
     const link = ([each, [title]]) =>
@@ -80,7 +82,12 @@ export function studyView(first, { tab, addressOf, ...source }) {
     if (!stale) return;
     stale = false;
     try {
-      await shown.refresh();
+      await Promise.race([
+        shown.refresh(),
+        new Promise((resolve) => {
+          abandon = resolve;
+        }),
+      ]);
     } catch (error) {
       stale = true;
       throw error;
