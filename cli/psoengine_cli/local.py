@@ -28,7 +28,7 @@ from psoengine_api.lifecycle import control
 from psoengine_api.service import Service
 from psoengine_cli import outputs
 from psoengine_cli.progress import follow
-from psoengine_cli.terminal import print_best, print_grid, print_json, printable
+from psoengine_cli.terminal import print_best, print_error, print_grid, print_json, printable
 from psoengine_worker.crew import Crew, Options
 from psoengine_worker.process import Confinement
 
@@ -194,7 +194,7 @@ class LocalRun(ExitStack):
             print_best(best)
         if study.state in ("running", "paused"):
             if study.error:
-                print(f"error: {printable(study.error)}", file=sys.stderr)
+                print_error(study.error)
             print(
                 f"\nThe study is kept. Continue it with: psoengine tune --resume {study.id}", file=sys.stderr
             )
@@ -213,5 +213,5 @@ class LocalRun(ExitStack):
                 cause = printable(first.error or "")
                 print(f"{study.counts.failed:,} trials failed, the first with: {cause}", file=sys.stderr)
         if study.error:
-            print(f"error: {printable(study.error)}", file=sys.stderr)
+            print_error(study.error)
         return 0 if study.state == "completed" else 1

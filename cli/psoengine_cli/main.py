@@ -8,7 +8,7 @@ import typer
 
 from psoengine.errors import EXPLAINED_ERRORS, InputError
 from psoengine_cli import remote, serving, tables, tune
-from psoengine_cli.terminal import printable
+from psoengine_cli.terminal import print_error
 
 app = typer.Typer(
     help="Tune hyperparameters with a guided particle swarm.",
@@ -54,5 +54,5 @@ def main() -> None:
     except (*EXPLAINED_ERRORS, OSError) as error:
         lines = error.faults if isinstance(error, InputError) else [error]
         for line in lines:
-            print(f"error: {printable(str(line))}", file=sys.stderr)
+            print_error(str(line))
         sys.exit(2 if isinstance(error, InputError) else 1)

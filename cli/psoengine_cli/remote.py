@@ -12,7 +12,7 @@ import typer
 
 from psoengine_cli import definition as flags
 from psoengine_cli import tables
-from psoengine_cli.terminal import pairs, print_best, print_grid, print_json, printable, show
+from psoengine_cli.terminal import pairs, print_best, print_error, print_grid, print_json, printable, show
 
 if TYPE_CHECKING:
     from psoengine.client import Client
@@ -99,7 +99,7 @@ def best(study_id: StudyId, wait: Wait = False, as_json: flags.AsJson = False) -
     found = _client().wait(study_id) if wait else _client().best(study_id)
     (print_json if as_json else print_best)(found)
     if found["error"]:
-        print(f"error: {printable(found['error'])}", file=sys.stderr)
+        print_error(found["error"])
     if wait and found["state"] != "completed":
         raise typer.Exit(1)
 

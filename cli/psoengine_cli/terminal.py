@@ -1,6 +1,7 @@
 """What commands print for people."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,6 +12,10 @@ _MOST_FRONT_SHOWN = 12
 def printable(text: str) -> str:
     """Users' text may hold codes that would steer the terminal."""
     return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def print_error(text: str) -> None:
+    print("error:", "\n  ".join(map(printable, text.splitlines())), file=sys.stderr)
 
 
 def show(value: Any) -> str:
@@ -53,7 +58,7 @@ def print_best(best: dict[str, Any]) -> None:
         estimator = f" ({printable(best['estimator'])})" if best["estimator"] else ""
         print(f"\nBest parameters{estimator}, from trial {best['trial']}:")
         print_grid(([name, show(value)] for name, value in best["params"].items()), "  ")
-        if not best["assessment"]:
+        if ((best["assessment"] or {}).get("cv") or {}).get("score") is None:
             print(f"\nBest value: {show(best['value'])}  {pairs(best['metrics'])}".rstrip())
     if best["assessment"]:
         _print_assessment(best["assessment"])
@@ -78,7 +83,8 @@ def _print_assessment(assessment: dict[str, Any]) -> None:
     for name, label in (("defaults", "untuned estimator"), ("constant", "constant guess")):
         if (score := (assessment["baselines"] or {}).get(name)) is not None:
             rows.append([label, score, "on the same rows"])
-    print(f"\nScores ({printable(assessment['scoring'])}, higher is better):")
-    print_grid(rows, "  ")
+    if rows:
+        print(f"\nScores ({printable(assessment['scoring'])}, higher is better):")
+        print_grid(rows, "  ")
     for finding in assessment["findings"]:
         print(f"Warning: {printable(finding['message'])}")
