@@ -15,9 +15,10 @@ import psutil
 import pyarrow as pa
 from pyarrow import csv
 
+from psoengine.models.decisions import Decisions
 from psoengine.models.folds import PreparedFolds
 from psoengine.models.planning import plan_study
-from psoengine.models.problem import Decisions, Problem, load_table
+from psoengine.models.problem import Problem, load_table
 from psoengine.objectives.model import METRICS
 from psoengine.spec.base import parse
 from psoengine.spec.study import StudySpec

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from psoengine.models.planning import plan_study
 from psoengine.objectives import model
 from psoengine.objectives.base import Context, Leader, Outcome, Permissions, Setup
 from psoengine.spec.base import parse
@@ -47,7 +48,7 @@ class Run:
     def of(cls, definition, table=None, modules=()):
         study = parse(StudySpec, definition)
         table = table and Path(table)
-        plan = model.plan(study, table)
+        plan = plan_study(study, table, model.METRICS)
         study = parse(StudySpec, {**study.document(), **plan.changes})
         space, allowed = plan.changes["space"], Permissions(modules)
         setup = Setup(study.objective, space, plan.details, study.direction, study.seed, table, allowed)

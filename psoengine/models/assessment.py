@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.base import clone
 
 from psoengine.models.arrays import Array, Rows
-from psoengine.models.encoding import Style, TableEncoder
+from psoengine.models.encoding import TableEncoder
+from psoengine.models.families import Style
 from psoengine.models.learner import Learner
 from psoengine.models.problem import Problem
 from psoengine.models.saved import TableModel, TableReader, save_model

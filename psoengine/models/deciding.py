@@ -8,7 +8,8 @@ import pandas as pd
 
 from psoengine.errors import InputError
 from psoengine.models import columns, leaks, splits
-from psoengine.models.problem import Decisions, Problem, labelled_rows
+from psoengine.models.decisions import Decisions, find_class
+from psoengine.models.problem import Problem, labelled_rows
 from psoengine.models.scoring import Scorer
 from psoengine.spec.model import PredictionSpec
 from psoengine.tables import Table
@@ -108,14 +109,6 @@ def _classes(target: "pd.Series[Any]", kind: str, spec: PredictionSpec, notes: l
             f"{name!r} has {distinct:,} values in {len(target):,} rows; {hint}", f"objective.{field}"
         )
     return sorted(np.asarray(target.unique(), dtype=np.int64 if whole else None).tolist())
-
-
-def find_class(label: object, classes: list[Any], field: str) -> int:
-    """The position of the class that a user means by `label`."""
-    for spell in (str, lambda each: str(each).casefold()):
-        if spell(label) in (spelt := [spell(each) for each in classes]):
-            return spelt.index(spell(label))
-    raise InputError(f"{label!r} is none of the classes {listed([str(each) for each in classes])}", field)
 
 
 def _positive(label: object, classes: list[Any] | None) -> int:

@@ -1,15 +1,14 @@
 """Turns a typed table into the float32 matrix that estimators take, learning only from training rows."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from psoengine.models.arrays import Array, Rows
-
-Style = Literal["scaled", "trees"]
+from psoengine.models.families import Style
 
 MOST_LEVELS = 32
 """A category with more levels than this is encoded by its mean target."""

@@ -7,6 +7,14 @@ from typing import Any, Literal
 from psoengine.spec.base import Params
 
 Definitions = dict[str, dict[str, Any]]
+Style = Literal["scaled", "trees"]
+
+UNSEEDED = (
+    "sklearn.svm.SVR",
+    "sklearn.neighbors.KNeighborsClassifier",
+    "sklearn.neighbors.KNeighborsRegressor",
+)
+"""The classes that take no `random_state`."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class Shape:
 class Family:
     classifier: str
     regressor: str
-    preprocessing: Literal["scaled", "trees"]
+    preprocessing: Style
     space: Callable[[Shape], Definitions]
     starts: Callable[[Shape], list[Params]]
     """Likeliest to win first. A setting that one leaves out takes the estimator's default."""

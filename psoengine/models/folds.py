@@ -9,7 +9,8 @@ import numpy as np
 
 from psoengine.models.arrays import Array
 from psoengine.models.boosting import Binned, Rehearsal, can_rehearse
-from psoengine.models.encoding import Style, TableEncoder
+from psoengine.models.encoding import TableEncoder
+from psoengine.models.families import Style
 from psoengine.models.learner import Learner
 from psoengine.models.problem import Problem
 from psoengine.models.racing import Watch

@@ -6,38 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 
 from psoengine.errors import InputError
 from psoengine.models import splits
 from psoengine.models.arrays import Array, Rows
+from psoengine.models.decisions import Decisions as Decisions
 from psoengine.models.scoring import Scorer
 from psoengine.spec.model import PredictionSpec
 from psoengine.tables import Table, builtin_table, read_table
-
-
-class Decisions(BaseModel):
-    """What was settled about a table when its study was submitted. Every worker follows it."""
-
-    version: int = 1
-    target: str
-    task: str
-    classes: list[Any] | None
-    positive: int = 1
-    """A position in `classes`."""
-    scoring: str
-    features: dict[str, str]
-    """How each is encoded, by name."""
-    ids: list[str]
-    time: str | None
-    group: str | None
-    duplicates_together: bool
-    folds: int
-    test_size: float
-    seed: int
-    leaks: dict[str, float] = {}
-    """The columns that alone nearly give the target, with their strengths."""
-    notes: list[str] = []
 
 
 def load_table(spec: PredictionSpec, path: Path | None) -> Table:

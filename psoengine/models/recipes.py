@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from inspect import signature
 from typing import Any
 
-from psoengine.models.deciding import find_class
-from psoengine.models.encoding import Style
-from psoengine.models.families import FAMILIES
-from psoengine.models.problem import Decisions
+from psoengine.models.decisions import Decisions, find_class
+from psoengine.models.families import FAMILIES, UNSEEDED, Style
 from psoengine.spec.base import Params
 from psoengine.spec.model import ModelSpec
 
@@ -58,7 +55,7 @@ def make_recipe(
     if estimator == "mlp" and settings.keys() & MLP_SHAPE:
         layers, width = (settings.pop(name, default) for name, default in MLP_SHAPE.items())
         settings["hidden_layer_sizes"] = [width] * layers
-    if "random_state" in signature(builtin_class(path)).parameters:
+    if path not in UNSEEDED:
         settings.setdefault("random_state", decisions.seed)
     # A Poisson loss needs the counts as they are.
     scale_target = family.scales_target and not decisions.classes and settings.get("loss") != "poisson"

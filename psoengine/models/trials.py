@@ -11,9 +11,10 @@ import numpy as np
 
 from psoengine.errors import InputError
 from psoengine.models import assessment
+from psoengine.models.decisions import Decisions
 from psoengine.models.folds import PreparedFolds
 from psoengine.models.learner import Learner
-from psoengine.models.problem import Decisions, Problem, load_table
+from psoengine.models.problem import Problem, load_table
 from psoengine.models.racing import Lookout, Race, run_race
 from psoengine.models.recipes import Recipe, builtin_class, make_recipe
 from psoengine.objectives.base import Context, FittedObjective, Leader, Outcome, Setup

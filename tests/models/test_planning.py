@@ -1,10 +1,15 @@
 """What is refused when a study is submitted, and what is filled in."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
 from psoengine.errors import InputError
+from psoengine.models.families import FAMILIES, UNSEEDED
+from psoengine.models.planning import plan_study
+from psoengine.models.recipes import builtin_class
 from psoengine.objectives import model
 
 RANGE = {"type": "float", "low": 0.1, "high": 1}
@@ -96,6 +101,32 @@ def test_the_users_start_comes_first(study, customers):
 @pytest.mark.parametrize("fields", [{}, {"estimator": "mlp", "most_features": 2}])
 def test_a_planned_study_plans_to_itself(study, customers, tmp_path, fields):
     run = study(customers, **fields)
-    again = model.plan(run.study, tmp_path / "table.csv")
+    again = plan_study(run.study, tmp_path / "table.csv", model.METRICS)
     assert again == run.plan
     assert json.loads(json.dumps(again.details, allow_nan=False)) == again.details
+
+
+def test_a_server_plans_and_describes_without_loading_scikit_learn():
+    script = """
+import sys
+from psoengine.errors import InputError
+from psoengine.objectives import model
+from psoengine.spec.study import StudySpec
+
+study = StudySpec(objective={"kind": "model", "dataset": "builtin:iris"})
+plan = model.plan(study, None)
+print(model.describe(study.objective, plan.details, plan.changes["start"][0])["estimator"])
+try:
+    model.plan(study.model_copy(update={"direction": "minimize"}), None)
+except InputError as error:
+    print(error.faults[0].field, "sklearn" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert printed == ["sklearn.linear_model.LogisticRegression", "direction", "False"]
+
+
+def test_exactly_the_unseeded_classes_take_no_random_state():
+    paths = {family.path(classes) for family in FAMILIES.values() for classes in (0, 2)}
+    assert {path for path in paths if "random_state" not in builtin_class(path)().get_params()} == set(
+        UNSEEDED
+    )
