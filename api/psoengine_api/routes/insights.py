@@ -45,7 +45,7 @@ def sample(
 
 @router.get("/replay")
 def replay(history: HistoryNeeded, axis: AxisNames = None) -> Sample:
-    """The particles' moves: every trial up to 4,000; beyond, 20 runs of 200 and the trials that improved."""
+    """The particles' moves: every trial up to 4,000; beyond, 10 runs of 400 and the trials that improved."""
     return history.replay(axis or history.axis_names[:2])
 
 

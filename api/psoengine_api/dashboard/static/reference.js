@@ -5,5 +5,6 @@ const reference = globalThis.SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#reference",
   validatorUrl: null,
+  tagsSorter: (one, other) => (one === "worker protocol") - (other === "worker protocol"),
   onComplete: () => storedToken() && reference.preauthorizeApiKey("token", storedToken()),
 });

@@ -79,6 +79,28 @@ export function switcher(label, options, onchange) {
   return group;
 }
 
+/** `cursors` holds the `after` of each page turned so far, and `onTurn` is given the new ones. */
+export function pager(cursors, next, onTurn) {
+  if (next === null && !cursors.length) return null;
+  const turn = (text, enabled, turned) =>
+    h("button", { type: "button", disabled: !enabled, onclick: () => onTurn(turned) }, text);
+  return h(
+    "div.pager",
+    turn("Previous", cursors.length, cursors.slice(0, -1)),
+    h("span.muted", `Page ${count(cursors.length + 1)}`),
+    turn("Next", next !== null, [...cursors, next]),
+  );
+}
+
+export function stateMenu(states, onchange) {
+  return select(
+    "State",
+    [["", "All states"], ...states.map((state) => [state, capitalised(state)])],
+    "",
+    onchange,
+  );
+}
+
 /** A modal dialog, which leaves the page when it closes. */
 export function dialog(title, ...content) {
   const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });

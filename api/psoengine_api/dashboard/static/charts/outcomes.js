@@ -32,11 +32,7 @@ export function frontFigure(front, sample, across, up) {
   return (colours) => ({
     traces: [
       ...clouds(inside, reading, colours),
-      points("Pareto front", leaders, reading, {
-        size: 9,
-        color: colours.best,
-        line: { color: colours.surface, width: 1 },
-      }),
+      points("Pareto front", leaders, reading, { size: 8, color: colours.best }),
     ],
     layout: { showlegend: true, xaxis: xScale.axis, yaxis: yScale.axis, uirevision: across.name + up.name },
   });
@@ -112,6 +108,6 @@ export function curveFigure(curve, areFolds) {
         hoverinfo: "x+y",
       },
     ],
-    layout: { xaxis: counting(areFolds ? "Fold" : "Report", curve.length) },
+    layout: { xaxis: counting(areFolds ? "Fold" : "Report", curve.length, 1) },
   });
 }

@@ -82,6 +82,7 @@ export function timeUnit(seconds) {
 }
 
 /** Ticks for an axis that counts, with no fractions however short it is. */
-export function counting(title, last) {
-  return { title, type: "linear", tickformat: last < 10_000 ? ",d" : "~s", dtick: last < 8 ? 1 : undefined };
+export function counting(title, last, first = 0) {
+  const short = last < 8 && { dtick: 1, range: [first - 0.4, Math.max(last, 4) + 0.4] };
+  return { title, type: "linear", tickformat: last < 10_000 ? ",d" : "~s", ...short };
 }

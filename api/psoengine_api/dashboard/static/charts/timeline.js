@@ -3,6 +3,8 @@ import { capitalised, clipped, count, duration } from "../format.js";
 import { literal } from "./plot.js";
 import { timeUnit } from "./scales.js";
 
+const FEWEST_LANES = 5; // or the bars of one slot would fill the chart
+
 /** Gives each span a lane, so that a worker has as many lanes as it had trials at once. */
 function inLanes(spans) {
   const placed = [];
@@ -33,6 +35,7 @@ function describe({ first_trial: first, trials, start, end }) {
 
 export function timelineFigure(spans) {
   const { placed, workers, lanes } = inLanes(spans);
+  const spare = Math.max(FEWEST_LANES - lanes, 0) / 2;
   const { title, size } = timeUnit(Math.max(...spans.map(({ end }) => end)));
   return (colours, width) => {
     const states = {
@@ -61,7 +64,7 @@ export function timelineFigure(spans) {
     const yaxis = {
       tickvals: workers.map(({ middle }) => middle),
       ticktext: workers.map(({ name }) => `${literal(clipped(name, width < 500 ? 10 : 24))} `),
-      range: [Math.max(lanes, 2) - 0.4, -0.6],
+      range: [lanes - 0.4 + spare, -0.6 - spare],
       showgrid: false,
     };
     const layout = {

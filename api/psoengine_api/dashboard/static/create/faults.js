@@ -43,6 +43,13 @@ export function startingForm(start, ...content) {
     }
     submit.disabled = false;
   };
-  const form = h("form.stack", { onsubmit, novalidate: true }, content);
+  // Enter settles a field. Only the button starts the study.
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || event.target.type !== "text") return;
+    event.preventDefault();
+    event.target.blur();
+    event.target.focus();
+  };
+  const form = h("form.stack", { onsubmit, onkeydown, novalidate: true }, content);
   return form;
 }

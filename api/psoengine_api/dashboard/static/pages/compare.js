@@ -35,7 +35,7 @@ export function comparePage({ root, signal, fail }, ids) {
         notice("warning", "These studies measure different things, so their values may not compare."),
     );
     const numbers = ["Best", "Held-out", "Trials", "Time"].map((title) => h("th.number", title));
-    patch(list, table(["Study", "State", "Objective", ...numbers], runs.map(row)));
+    patch(list, table(["Study", ...numbers, "State", "Objective"], runs.map(row)));
     if (runs.some(({ isNew }) => isNew)) await show();
   }
 
@@ -61,8 +61,8 @@ function row({ study, objective }) {
   return h(
     "tr",
     h("td", studyLink(study.id, study.name)),
+    numbers.map((text) => h("td.number", text)),
     h("td", badge(study.state)),
     h("td.muted", `${objective.label}, ${betterWay(objective)}`),
-    numbers.map((text) => h("td.number", text)),
   );
 }

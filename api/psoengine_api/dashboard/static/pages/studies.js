@@ -1,8 +1,18 @@
 // The list of studies.
 import { get, poll } from "../api.js";
 import { fill, h, patch } from "../dom.js";
-import { ago, capitalised, count, duration, figure } from "../format.js";
-import { badge, empty, hasEnded, pageHead, progress, select, spent, studyLink } from "../widgets.js";
+import { ago, count, duration, figure } from "../format.js";
+import {
+  badge,
+  empty,
+  hasEnded,
+  pageHead,
+  pager,
+  progress,
+  spent,
+  stateMenu,
+  studyLink,
+} from "../widgets.js";
 
 const PAGE = 50;
 const MOST_COMPARED = 8;
@@ -43,8 +53,6 @@ export function studiesPage({ root, signal, fail, mayChange }) {
     const { items, next } = await get("/studies", { ...query, limit: PAGE, after: cursors.at(-1) }, signal);
     const isWhole = !query.search && !query.state && !cursors.length;
     filters.hidden = isWhole && !items.length;
-    const turn = (text, enabled, newCursors) =>
-      h("button", { type: "button", disabled: !enabled, onclick: () => ask({}, newCursors) }, text);
     patch(
       list,
       items.length > 0 &&
@@ -56,12 +64,7 @@ export function studiesPage({ root, signal, fail, mayChange }) {
         (isWhole
           ? welcome(mayChange)
           : empty("No study matches", h("p", "Search by a part of the name, or by the id."))),
-      (next || cursors.length > 0) &&
-        h(
-          "div.pager",
-          turn("Newer", cursors.length, cursors.slice(0, -1)),
-          turn("Older", next, [...cursors, next]),
-        ),
+      pager(cursors, next, (turned) => ask({}, turned)),
     );
   }
 
@@ -75,12 +78,7 @@ export function studiesPage({ root, signal, fail, mayChange }) {
       maxlength: 200,
       oninput: ({ target }) => ask({ search: target.value.trim() }),
     }),
-    select(
-      "State",
-      [["", "All states"], ...STATES.map((state) => [state, capitalised(state)])],
-      "",
-      (state) => ask({ state }),
-    ),
+    stateMenu(STATES, (state) => ask({ state })),
     compare,
   );
   fill(

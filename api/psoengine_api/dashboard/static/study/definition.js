@@ -2,7 +2,7 @@
 import { h, patch } from "../dom.js";
 import { brief, figure } from "../format.js";
 import { asJson } from "../json.js";
-import { card, copyButton, table } from "../widgets.js";
+import { card, copyButton } from "../widgets.js";
 
 function range(spec) {
   if (spec.choices) return brief(spec.choices).slice(1, -1);
@@ -21,10 +21,9 @@ export function definitionTab(context) {
     const { definition, submitted } = context.study;
     const row = ([name, spec]) =>
       h(
-        "tr",
-        h("td.wraps", name, spec.when && h("p.muted", `when ${spec.when}`)),
-        h("td.muted", spec.type + (spec.size ? ` × ${spec.size}` : "")),
-        h("td.wraps", h("code", range(spec))),
+        "div.parameter",
+        h("div", h("code", name), spec.when && h("p.muted", `when ${spec.when}`)),
+        h("p", h("span.muted", `${spec.type}${spec.size ? ` × ${spec.size}` : ""} `), range(spec)),
       );
     const constraints = (definition.constraints ?? []).map((each) => h("li", h("code", each)));
     const controls = copyButton("Copy", () => asJson(submitted));
@@ -33,7 +32,7 @@ export function definitionTab(context) {
       card(
         "Search space",
         {},
-        table(["Parameter", "Type", "Values"], Object.entries(definition.space).map(row)),
+        Object.entries(definition.space).map(row),
         constraints.length > 0 && [h("h3", "Constraints"), h("ul.sentences", constraints)],
       ),
       card(

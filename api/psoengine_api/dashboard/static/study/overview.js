@@ -156,6 +156,7 @@ function failuresPart(context) {
           cause.trials.map((number) => trialButton(context, number)),
         ),
       );
+    element.classList.toggle("foremost", !context.study.best);
     patch(element, card("Failures", { about }, h("ul.causes", causes.map(row))));
   }
   return { element, refresh };

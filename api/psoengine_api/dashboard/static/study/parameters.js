@@ -24,7 +24,11 @@ export function parametersTab(context) {
     weighedAt = 0;
     context.reload();
   });
-  const lines = card("Parallel coordinates", { about: "Each line is a trial" }, parallel);
+  const lines = card(
+    "Parallel coordinates",
+    { about: "Each line is a trial, across as many parameters as fit" },
+    parallel,
+  );
   lines.classList.add("major");
   explain(bars, "Working it out…");
 

@@ -19,6 +19,13 @@ function liveliest({ axes }) {
   return [names[0], names[1] ?? names[0]];
 }
 
+/** Stands in for the second parameter where there is only one. */
+function scoreAxis({ scores }, { name, label }) {
+  const known = scores[name].filter((score) => score !== null);
+  const [low, high] = known.length ? [Math.min(...known), Math.max(...known)] : [0, 1];
+  return { name: label, values: scores[name], low, high };
+}
+
 export function swarmTab(context) {
   const [objective] = context.objectives;
   const [plane, spread] = [chart("The particles", "taller"), chart("The swarm's diversity", "taller")];
@@ -39,6 +46,7 @@ export function swarmTab(context) {
     const tried = trials.slice(0, slider.valueAsNumber);
     const axes = chosen.map((name) => replay.axes.find((axis) => axis.name === name));
     if (axes.includes(undefined)) return; // the newly chosen one is on its way
+    if (chosen[0] === chosen[1]) axes[1] = scoreAxis(replay, objective);
     position.value = `Trial ${count(tried.at(-1).number)}`;
     draw(spread, diversityFigure(sample, tried.at(-1).number));
     return draw(plane, swarmFigure(tried, ...axes, objective, context.study.strategy), (number) =>
@@ -87,7 +95,7 @@ export function swarmTab(context) {
           context.reload();
         }),
       );
-    patch(menus, menu("Across", 0), menu("Up", 1));
+    patch(menus, replay.axis_names.length > 1 && [menu("Across", 0), menu("Up", 1)]);
     const thinned =
       trials.length < replay.trials ? `, from ${count(trials.length)} of ${count(replay.trials)} trials` : "";
     thinning.textContent = `Arrows show each particle's last move${thinned}`;

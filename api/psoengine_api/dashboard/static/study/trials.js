@@ -2,13 +2,16 @@
 import { chart, draw, explain } from "../charts/plot.js";
 import { timelineFigure } from "../charts/timeline.js";
 import { h, patch } from "../dom.js";
-import { brief, capitalised, clipped, count, duration, figure, plural } from "../format.js";
-import { badge, button, card, parameterName, select, table } from "../widgets.js";
+import { brief, clipped, count, duration, figure, plural } from "../format.js";
+import { badge, button, card, pager, parameterName, stateMenu, table } from "../widgets.js";
 import { openTrial, trialButton } from "./trial.js";
 
 const PAGE = 25;
 const MOST_COLUMNS = 12;
 const STATES = ["running", "completed", "pruned", "failed", "cancelled"];
+
+const stateBadge = ({ state, feasible }) =>
+  feasible === false ? badge("warning", "infeasible") : badge(state);
 
 export function trialsTab(context) {
   const parts = [listPart(context), timelinePart(context)];
@@ -65,41 +68,24 @@ function listPart(context) {
       return h(
         isBest ? "tr.leads" : "tr",
         h("td.number", trialButton(context, trial.number, trial)),
-        h(
-          "td",
-          trial.feasible === false
-            ? badge("warning", "infeasible")
-            : isBest
-              ? badge("warning", "★ Best")
-              : badge(trial.state),
-        ),
+        h("td", isBest ? badge("warning", "★ Best") : stateBadge(trial)),
         hasValue && h("td.number", figure(trial.value)),
         metrics.map((name) => h("td.number", figure(trial.metrics?.[name]))),
         h("td.number.muted", duration(trial.seconds)),
         names.map((name) => h("td", h("code", clipped(brief(trial.params[name]), 36)))),
       );
     };
-    const turn = (text, enabled, newCursors) =>
-      h("button", { type: "button", disabled: !enabled, onclick: () => ask({}, newCursors) }, text);
     patch(
       body,
       items.length
         ? table(headings.filter(Boolean), items.map(row))
         : h("p.unplotted", query.state ? `No trial is ${query.state}.` : "No trials to list."),
-      isLive &&
-        (next !== null || cursors.length > 0) &&
-        h(
-          "div.pager",
-          turn("Previous", cursors.length, cursors.slice(0, -1)),
-          h("span.muted", `Page ${count(cursors.length + 1)}`),
-          turn("Next", next !== null, [...cursors, next]),
-        ),
+      isLive && pager(cursors, next, (turned) => ask({}, turned)),
     );
   }
 
-  const states = [["", "All states"], ...STATES.map((state) => [state, capitalised(state)])];
   const controls = isLive && [
-    select("State", states, "", (state) => ask({ state })),
+    stateMenu(STATES, (state) => ask({ state })),
     button("Export CSV", context.exportTrials),
   ];
   const about =

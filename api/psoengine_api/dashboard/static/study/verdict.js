@@ -71,7 +71,8 @@ function bestTile(study, objectives) {
   }
   const since = Math.max(spent(study) - best.trial - 1, 0);
   const pace = since ? `unbeaten for ${plural(since, "trial")}` : "the latest";
-  const wasCutShort = ["trials", "seconds"].includes(study.stop_reason) && since < spent(study) * LATE;
+  const wasCutShort =
+    ["trials", "seconds"].includes(study.stop_reason) && since < Math.floor(spent(study) * LATE);
   return tile(
     title,
     figure(best.value),
