@@ -4,7 +4,6 @@ Both are measured as in `benchmarks.trials`, against Optuna's default sampler.
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import optuna
@@ -46,11 +45,10 @@ def main():
     parser.add_argument("suites", nargs="*", default=["tabular", "bbob5"])
     parser.add_argument("--seeds", type=int, default=15)
     arguments = parser.parse_args()
-    with ProcessPoolExecutor(2) as pool:
-        for suite in arguments.suites:
-            by_task = pool.map(ratios, SUITES[suite], [arguments.seeds] * len(SUITES[suite]))
-            sampled, own = map(geometric_mean, zip(*by_task, strict=True))
-            print(f"{suite}: sampler {sampled:.2f}, Swarm {own:.2f}, ratio {sampled / own:.2f}", flush=True)
+    for suite in arguments.suites:
+        by_task = [ratios(task, arguments.seeds) for task in SUITES[suite]]
+        sampled, own = map(geometric_mean, zip(*by_task, strict=True))
+        print(f"{suite}: sampler {sampled:.2f}, Swarm {own:.2f}, ratio {sampled / own:.2f}", flush=True)
 
 
 if __name__ == "__main__":

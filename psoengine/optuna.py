@@ -21,6 +21,7 @@ except ModuleNotFoundError as error:
 
 from psoengine.errors import InputError
 from psoengine.spec.base import Direction, Params
+from psoengine.spec.space import parse_space
 from psoengine.swarm import Swarm, Trial
 
 __all__ = ["SwarmSampler"]
@@ -150,9 +151,8 @@ class SwarmSampler(BaseSampler):
         result = {_goal(index): value for index, value in enumerate(values)}
         limits = trial.constraints if self._shape.constraints else {}
         result |= {f"c{index}": limits.get(key, 0.0) for index, key in enumerate(self._shape.constraints)}
-        chosen = {
-            name: value for name, value in trial.params.items() if not trial.distributions[name].single()
-        }
+        names = [name for name in self._shape.names if name in trial.params]
+        chosen = {name: trial.params[name] for name in names if not trial.distributions[name].single()}
         if proposal.trial is not None:
             if proposal.answers.items() >= chosen.items():
                 self._swarm.tell(proposal.trial, result, pruned=pruned)
@@ -160,9 +160,7 @@ class SwarmSampler(BaseSampler):
             self._swarm.withdraw(proposal.trial)
         # Any value will do for a parameter that the trial never asked for.
         params = {name: _any_value(definition) for name, definition in self._shape.space.items()}
-        params |= {
-            self._shape.names[name]: _coded(trial, name) for name in chosen if name in self._shape.names
-        }
+        params |= {self._shape.names[name]: _coded(trial, name) for name in chosen}
         with suppress(InputError):  # it lies outside bounds that have since been narrowed
             self._swarm.learn(params, result)
 
@@ -193,6 +191,10 @@ def _shape_of(trials: Sequence[FrozenTrial]) -> _Shape:
     space: dict[str, dict[str, Any]] = {}
     for name, distributions in seen.items():
         definition = _definition(distributions)
+        try:
+            parse_space({"p": definition})
+        except InputError:
+            continue  # past the swarm's limits, as a 64-bit seed is, so it stays random
         parents = {parent: alias for parent, alias in names.items() if _branches(space[alias])}
         if when := _condition(name, parents, trials):
             definition["when"] = when

@@ -41,6 +41,7 @@ def test_every_kind_of_distribution_keeps_its_type_and_range():
         assert round(trial.suggest_float("grid", 0, 0.5, step=0.1), 9) in (0, 0.1, 0.2, 0.3, 0.4, 0.5)
         assert trial.suggest_categorical("choice", [None, "a", math.inf]) in (None, "a", math.inf)
         assert trial.suggest_float("constant", 2, 2) == 2
+        assert trial.suggest_int("seed", 0, 2**63 - 1) >= 0
         rate = trial.suggest_float("rate", 1e-6, 1, log=True)
         assert 0 <= trial.suggest_float("below_rate", 0, rate) <= rate
         return rate
