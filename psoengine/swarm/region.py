@@ -162,4 +162,3 @@ class Region:
 
     def load(self, state: dict[str, Any]) -> None:
         self.checks_repeats, self._anchors = state["checks_repeats"], state["anchors"]
-        self.tried = set()

@@ -213,10 +213,11 @@ class Swarm:
         shape = [self.space.dimensions, len(self.search.signs), len(self.search.problem.returned)]
         return storage.pack({"shape": shape, "search": self.search.state(), "flight": self._flight.state()})
 
-    def load(self, state: bytes) -> None:
+    def load(self, state: bytes, *, keep_history: bool = False) -> None:
         """Go on from a `state()` of a swarm with the same arguments; then see `needs_history`.
 
-        The budget becomes the larger of this swarm's and the saved one.
+        The budget becomes the larger of this swarm's and the saved one. With `keep_history`, the points that
+        this swarm has proposed still count as tried, so that only later ones need to be remembered.
         """
         saved = storage.unpack(state)
         if saved["shape"] != [
@@ -225,6 +226,8 @@ class Swarm:
             len(self.search.problem.returned),
         ]:
             raise InputError("was saved by a swarm with another space, objectives or constraints", "state")
+        if not keep_history:
+            self.search.problem.region.tried.clear()
         self.search.load(saved["search"])
         self._flight = Flight(self.space, self.search.strategy.note_width)
         self._flight.load(saved["flight"])
