@@ -12,7 +12,8 @@ from tests.support.services import Postgres, Redis, eventually
 def distributed(lease_seconds=None):
     """A cluster on a fresh PostgreSQL and Redis, both with their default durability."""
     with ExitStack() as stack:
-        postgres, redis = stack.enter_context(closing(Postgres())), stack.enter_context(closing(Redis()))
+        postgres = stack.enter_context(closing(Postgres(fsync=True)))
+        redis = stack.enter_context(closing(Redis()))
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         cluster = stack.enter_context(Cluster(folder, postgres.new_database(), redis.url, lease_seconds))
         cluster.postgres, cluster.redis = postgres, redis

@@ -8,14 +8,15 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 from psoengine.connection import Connection
 from psoengine.errors import ConflictError, InputError, UnavailableError
+from psoengine.spec.views import ENDED
 
 Document = dict[str, Any]
-_ENDED = ("completed", "failed", "cancelled")
+ReplyT = TypeVar("ReplyT")
 _RETRY_SECONDS = 60
 
 
@@ -68,7 +69,7 @@ class Client:
         """Block until the study ends, and return its best. Check `state`: it may have failed."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         best = self.best(study_id)
-        while best["state"] not in _ENDED:
+        while best["state"] not in ENDED:
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError(f"study {study_id} is still {best['state']} after {timeout} s")
             query = {"wait": min(left, 30), "since": best["revision"]}
@@ -102,12 +103,18 @@ class Client:
         self._connection.call("DELETE", _study(study_id))
 
     def download_model(self, study_id: str, destination: str | Path) -> Path:
-        self._connection.download(_study(study_id, "/model"), Path(destination))
+        self._persist(lambda: self._connection.download(_study(study_id, "/model"), Path(destination)))
         return Path(destination)
 
     def download_trials(self, study_id: str, destination: str | Path) -> Path:
-        self._connection.download(_study(study_id, "/trials.csv"), Path(destination))
+        self._persist(lambda: self._connection.download(_study(study_id, "/trials.csv"), Path(destination)))
         return Path(destination)
+
+    def datasets(self) -> list[Document]:
+        return list(self._pages("/datasets"))
+
+    def delete_dataset(self, dataset_id: str) -> None:
+        self._connection.call("DELETE", f"/datasets/{quote(dataset_id, safe='')}")
 
     def workers(self) -> list[Document]:
         return list(self._pages("/workers"))
@@ -135,7 +142,7 @@ class Client:
         `objective(params)` returns a number, or metrics with the objective under `value`. An exception
         fails the trial. Leases are kept alive meanwhile; if this process dies, its trial is offered again.
         """
-        while self.best(study_id)["state"] not in _ENDED:
+        while self.best(study_id)["state"] not in ENDED:
             try:
                 trials = self.ask(study_id, 1, lease_seconds)["trials"]
             except UnavailableError:
@@ -184,17 +191,23 @@ class Client:
             query["after"] = page["next"]
 
     def _call(self, method: str, path: str, body: object = None, **options: Any) -> Document:
+        document: Document = json.loads(
+            self._persist(lambda: self._connection.call(method, path, body, **options))
+        )
+        return document
+
+    def _persist(self, call: Callable[[], ReplyT]) -> ReplyT:
         deadline = time.monotonic() + _RETRY_SECONDS
         while True:
             try:
-                document: Document = json.loads(self._connection.call(method, path, body, **options))
+                reply = call()
             except UnavailableError:
                 if not self._has_answered or time.monotonic() > deadline:
                     raise
                 time.sleep(0.5)
             else:
                 self._has_answered = True
-                return document
+                return reply
 
 
 def _study(study_id: str, suffix: str = "") -> str:

@@ -173,6 +173,23 @@ def workers(as_json: flags.AsJson = False) -> None:
     print_grid([["NAME", "BUSY", "QUEUES", "LAST SEEN"], *rows])
 
 
+def datasets(
+    delete: Annotated[
+        str | None, typer.Option(metavar="ID", help="Remove this one, if no study uses it.")
+    ] = None,
+) -> None:
+    """List the stored tables."""
+    if delete:
+        _client().delete_dataset(delete)
+    else:
+        print_grid(
+            [
+                ["ID", "NAME", "ROWS"],
+                *([each["id"], each["name"], each["rows"]] for each in _client().datasets()),
+            ]
+        )
+
+
 def dashboard() -> None:
     """Print a link that opens the dashboard, signed in."""
     connection = _connection()
@@ -206,5 +223,5 @@ def revoke_token(name: str) -> None:
 
 COMMANDS: dict[str, Callable[..., None]] = {"list": list_studies} | {
     command.__name__: command
-    for command in (submit, best, trials, model, pause, resume, cancel, delete, workers, dashboard)
+    for command in (submit, best, trials, model, pause, resume, cancel, delete, workers, datasets, dashboard)
 }

@@ -32,8 +32,12 @@ Queues = Annotated[
 ]
 
 
-def cores() -> int:
+def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_slots(gpus: list[str], threads: int) -> int:
+    return len(gpus) or max(_cores() // threads, 1)
 
 
 def device_list(devices: str | None) -> list[str]:
@@ -119,7 +123,8 @@ def make_secrets(
         # Each part runs as its own user, so it is the folder above that keeps others out.
         return write_once(folder / part / name, content, mode=0o644)
 
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    folder.chmod(0o700)
     database_password = keep("postgres", "password", new_secret())
     broker_password = keep("redis", "password", new_secret())
     keep("redis", "redis.conf", f'requirepass {broker_password}\nsave ""\n')
@@ -152,7 +157,7 @@ def _options(
     gpus = device_list(devices)
     return Options(
         name=name or f"{socket.gethostname()}:{os.getpid()}",
-        slots=slots or len(gpus) or max(cores() // threads, 1),
+        slots=slots or default_slots(gpus, threads),
         queues=[queue for names in queues or ["default"] for queue in names.split(",")],
         permissions=Permissions(allow or (), dict(map(_named_command, allow_command or ()))),
         confinement=Confinement(Path.cwd(), threads=threads, memory_bytes=(memory_mb or 0) * 2**20),

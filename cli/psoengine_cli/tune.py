@@ -8,7 +8,7 @@ import typer
 from psoengine.errors import InputError
 from psoengine_cli import definition as flags
 from psoengine_cli import tables
-from psoengine_cli.serving import Devices, MemoryLimit, Threads, cores
+from psoengine_cli.serving import Devices, MemoryLimit, Threads, default_slots, device_list
 
 
 def tune(
@@ -70,12 +70,9 @@ def tune(
     defined = flags.define(source, objective, stop, seed) if source else None
 
     from psoengine_cli.local import LocalRun, Resources
-    from psoengine_cli.serving import device_list
 
     gpus = device_list(devices)
-    resources = Resources(
-        workers or len(gpus) or max(cores() // threads, 1), threads, gpus, memory_mb, folder
-    )
+    resources = Resources(workers or default_slots(gpus, threads), threads, gpus, memory_mb, folder)
     with LocalRun(resources, out, as_json) as run:
         if defined is None:
             status = run.resume(resume or "", stop)

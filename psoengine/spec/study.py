@@ -9,12 +9,11 @@ from psoengine.errors import InputError
 from psoengine.spec.base import Direction, Params, Spec
 from psoengine.spec.objective import ObjectiveSpec
 from psoengine.spec.space import SpaceSpec
-from psoengine.spec.swarm import SwarmSpec
+from psoengine.spec.swarm import MOST_CONSTRAINTS, MOST_OBJECTIVES, MOST_START_POINTS, MOST_TRIALS, SwarmSpec
 from psoengine.spec.work import Name, Queue
 
 DEFAULT_TRIALS = 100
 TRIALS_WITHIN_TIME_LIMIT = 10_000
-MOST_TRIALS = 100_000_000
 MOST_IN_FLIGHT = 10_000
 REPRODUCIBLE_PARALLELISM = 4
 _DEEPEST = 32
@@ -65,10 +64,10 @@ class StudySpec(Spec):
     name: Name | None = None
     objective: ObjectiveSpec
     space: SpaceSpec | None = None
-    constraints: list[str] = Field([], max_length=200)
+    constraints: list[str] = Field([], max_length=MOST_CONSTRAINTS)
     direction: Direction | None = None
-    directions: dict[Name, Direction] | None = Field(None, min_length=2, max_length=8)
-    start: list[Params] = Field([], max_length=1_000)
+    directions: dict[Name, Direction] | None = Field(None, min_length=2, max_length=MOST_OBJECTIVES)
+    start: list[Params] = Field([], max_length=MOST_START_POINTS)
     warm_start: WarmStartSpec | None = None
     stop: StopSpec = StopSpec()
     seed: Annotated[int, Field(ge=0, lt=2**32), _Number] = 0

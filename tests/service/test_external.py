@@ -77,3 +77,13 @@ def test_the_client_loop_keeps_a_slow_trial_alive_and_survives_errors(server):
 def test_only_an_external_study_can_be_asked(server):
     with pytest.raises(ConflictError, match="external"):
         server.client.ask(server.client.submit(formula())["id"])
+
+
+def test_a_misspelt_metric_is_refused_and_costs_no_result(server):
+    study_id = server.client.submit(external(1, constraints=["cost <= 5"]))["id"]
+    [trial] = server.client.ask(study_id)["trials"]
+    with pytest.raises(ValueError, match="needs cost"):
+        server.client.tell(trial, 0.5, metrics={"Cost": 1})
+    assert server.client.tell(trial, 0.5, metrics={"cost": 1})["feasible"]
+    with pytest.raises(ConflictError, match="stands"):
+        server.client.tell(trial, 0.5, metrics={"cost": 9})

@@ -17,8 +17,9 @@ from psoengine.settings import Settings
 from psoengine.spec.base import parse
 from psoengine.spec.study import StudyChange, StudySpec
 from psoengine.spec.work import Claim, Report, Result, Unfit, WorkerInfo
-from psoengine_api.lifecycle import control, results
+from psoengine_api.lifecycle import control, offers, results
 from psoengine_api.service import Service
+from psoengine_api.store.schema import swarms
 from tests.support.studies import UNIT, formula
 
 
@@ -213,3 +214,115 @@ def test_whatever_arrives_each_result_counts_once_and_the_budget_is_exact(open_s
 
     quick = {"max_examples": 14, "stateful_step_count": 35, "derandomize": True, "deadline": None}
     run_machine(Lifecycle, settings=settings(**quick, suppress_health_check=list(HealthCheck)))
+
+
+def drain(service):
+    while lease := service.desk.claim(new_claim()).lease:
+        service.desk.report(report_of(lease))
+
+
+def change_rules(service, study_id, **stop):
+    return service.control(study_id, partial(control.change, wanted=StudyChange(stop=stop)))
+
+
+def grid(size):
+    return {"x": {"type": "int", "low": 1, "high": size}}
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ({"target": 9}, {"trials": 5}),
+        ({"patience": 2, "tolerance": 9}, {"trials": 5}),
+        ({"trials": 2}, {"seconds": 999, "patience": 3, "tolerance": 9}),
+    ],
+)
+def test_an_extended_study_goes_on_whatever_ended_it(open_service, first, then):
+    service = open_service()
+    study_id = submit(service, formula(stop=first))
+    drain(service)
+    before = service.studies.get(study_id).counts.completed
+    assert change_rules(service, study_id, **then).state == "running"
+    drain(service)
+    assert service.studies.get(study_id).counts.completed > before
+
+
+def test_extending_a_reproducible_study_past_its_space_ends_it(open_service):
+    service = open_service()
+    study_id = submit(service, formula(trials=3, space=grid(3), reproducible=True))
+    drain(service)
+    assert change_rules(service, study_id, trials=10).stop_reason == "exhausted"
+
+
+def test_cancelled_points_come_again_after_a_restart_or_on_another_server(open_service):
+    service, other = open_service(), open_service()
+    study_id = submit(service, formula(space=grid(4)))
+    service.desk.claim(new_claim())
+    other.desk.claim(new_claim())
+    service.control(study_id, control.cancel)
+    change_rules(open_service(), study_id, trials=20)
+    drain(other)
+    assert service.studies.get(study_id).counts.completed == 4
+
+
+def test_two_servers_never_propose_the_same_point(open_service):
+    servers = [open_service(), open_service()]
+    submit(servers[0], formula(trials=30, space=grid(12)))
+    leases = [servers[turn // 2 % 2].desk.claim(new_claim()).lease for turn in range(14)]
+    assert sorted(lease.trials[0][1]["x"] for lease in leases if lease) == list(range(1, 13))
+
+
+def test_a_step_that_another_server_overtakes_is_repeated_without_a_trace(open_service):
+    service, rival = open_service(), open_service()
+    study_id = submit(service, formula(trials=30, space=grid(6)))
+    interruptions = [lambda: rival.control(study_id, control.resume)]
+
+    def grant(study):
+        offers.grant(study, "a" * 8, None, 30)
+        while interruptions:
+            interruptions.pop()()
+
+    service.keeper.apply(study_id, grant)
+    drain(service)
+    assert sorted(trial.params["x"] for trial in all_trials(service, study_id)) == list(range(1, 7))
+
+
+def test_taking_over_at_the_time_limit_ends_the_study(open_service):
+    service = open_service()
+    study_id = submit(service, formula(stop={"seconds": 100}))
+    for _ in range(2):
+        service.desk.claim(new_claim())
+
+    def resume_late(study):
+        study.ledger.elapsed = 101
+        control.take_over(study)
+
+    assert service.control(study_id, resume_late).stop_reason == "seconds"
+
+
+def test_a_damaged_study_holds_up_no_other(open_service):
+    service = open_service()
+    damaged, sound = submit(service, formula()), submit(service, formula())
+    with service.database.transaction() as connection:
+        connection.execute(swarms.update().where(swarms.c.study_id == damaged).values(state=b"damaged"))
+    assert [service.desk.claim(new_claim()).lease.study.id for _ in range(3)] == [sound] * 3
+
+
+def test_a_start_point_runs_though_the_warm_start_knows_it(open_service):
+    service = open_service()
+    first = submit(service, formula(space=grid(3)))
+    drain(service)
+    second = submit(service, formula(space=grid(3), warm_start={"study": first}, start=[{"x": 1}]))
+    drain(service)
+    assert [trial.params for trial in all_trials(service, second)] == [{"x": 1}]
+
+
+def test_a_result_that_a_reproducible_study_cannot_count_is_still_kept(open_service):
+    service = open_service()
+    study_id = submit(service, formula(stop={"target": 9}, reproducible=True))
+    first, second = (report_of(service.desk.claim(new_claim()).lease) for _ in range(2))
+    for report in (second, first):
+        service.desk.report(report)
+    kept = all_trials(service, study_id)[1]
+    assert (kept.state, kept.value) == ("cancelled", second.results[0].value)
+    assert service.studies.best(study_id).trial == 0

@@ -41,8 +41,9 @@ def postgres_programs():
 
 
 class Postgres:
-    def __init__(self, user="tester", password_file=None, port=None):
-        self.port, self.user = port or free_port(), user
+    def __init__(self, user="tester", password_file=None, port=None, fsync=False):
+        """Only a power cut tells `fsync` from none, so tests go without it; benchmarks must not."""
+        self.port, self.user, self.fsync = port or free_port(), user, fsync
         self.password = password_file.read_text() if password_file else secrets.token_hex(8)
         self.programs = postgres_programs()
         self.folder = Path(tempfile.mkdtemp(prefix="psoengine-postgres-"))
@@ -58,7 +59,7 @@ class Postgres:
 
     def start(self):
         command = [self.programs / "postgres", "-D", self.folder / "data", "-p", str(self.port)]
-        command += ["-h", "127.0.0.1", "-k", "", "-N", "200"]
+        command += ["-h", "127.0.0.1", "-k", "", "-N", "200", "-c", f"fsync={self.fsync}"]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as)
         eventually(lambda: self.execute("SELECT 1"), ignoring=psycopg.OperationalError)
 

@@ -109,6 +109,8 @@ class Evaluator:
                 if kind == "failed":
                     raise ObjectiveError(content)
                 self._channel.send(save_checkpoint(content))
+        except TimeoutError:
+            raise OvertimeError(f"timed out after {seconds:g} s") from None
         except (EOFError, ConnectionError):
             raise CrashError(self._cause_of_death()) from None
 
@@ -144,7 +146,7 @@ class Evaluator:
             if is_unwanted():
                 raise UnwantedError
             if time.monotonic() > deadline:
-                raise OvertimeError
+                raise TimeoutError
 
     def _read_output(self) -> bool:
         """False once the output is closed. One read is enough, since it takes all that a pipe holds."""

@@ -27,6 +27,7 @@ from psoengine_worker.process import (
 _BATCH_SECONDS = 1.0
 _BATCH_BYTES = 2**21
 _LOAD_TRIES = 3
+_LOAD_SECONDS = 1_800
 _SHORTEST_TURN = 0.5
 _TURN_PER_LOAD_SECOND = 5
 
@@ -76,7 +77,7 @@ class Runner:
             try:
                 self._try_to_load(lease)
                 return
-            except (ObjectiveError, CrashError, NotFoundError, OSError) as error:
+            except (ObjectiveError, CrashError, OvertimeError, NotFoundError, OSError) as error:
                 self.close()
                 if self._link.is_stopping:
                     raise UnwantedError from error
@@ -98,7 +99,7 @@ class Runner:
             "permissions": self._permissions,
             "paths": [self._confinement.folder, *self._confinement.import_paths],
         }
-        self._vectorised = evaluator.call("load", arguments, self._is_unwanted(lease))
+        self._vectorised = evaluator.call("load", arguments, self._is_unwanted(lease), _LOAD_SECONDS)
         self._study = study
         now = time.monotonic()
         self._turn_ends = now + max(_TURN_PER_LOAD_SECOND * (now - started), _SHORTEST_TURN)
@@ -162,7 +163,7 @@ class Runner:
             if isinstance(error, CrashError) and self._link.is_stopping:
                 raise UnwantedError from error  # a service manager signals every process at once
             failure = {
-                "error": f"timed out after {seconds:g} s" if isinstance(error, OvertimeError) else str(error),
+                "error": str(error),
                 # Alone, the rest of a failed batch may still succeed.
                 "crashed": isinstance(error, CrashError) or len(numbers) > 1,
                 "seconds": (time.monotonic() - started) / len(numbers),

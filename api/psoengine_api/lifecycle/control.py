@@ -1,7 +1,10 @@
 """What users do to a study once it runs."""
 
+from typing import Any
+
 from psoengine.errors import ConflictError, InputError
-from psoengine.spec.study import StudyChange
+from psoengine.spec.study import TRIALS_WITHIN_TIME_LIMIT, StopSpec, StudyChange
+from psoengine.spec.swarm import MOST_TRIALS
 from psoengine_api.lifecycle import ending, offers, results
 from psoengine_api.lifecycle.study import Study
 
@@ -20,10 +23,17 @@ def resume(study: Study) -> None:
     study.changed = True
 
 
+def suspend(study: Study, error: str) -> None:
+    """Pause for a fault that is not the study's result, so that it can go on once the fault is mended."""
+    if not study.has_ended:
+        pause(study)
+        study.ledger.error = error
+
+
 def take_over(study: Study) -> None:
     """Resume a study whose runners are known to be gone, without waiting for their leases."""
-    for batch in study.held:
-        results.accept(study, batch, [])
+    while held := study.held:  # a hand-back may end the search, and the other leases with it
+        results.accept(study, held[0], [])
     if not study.has_ended:
         resume(study)
 
@@ -49,9 +59,9 @@ def change(study: Study, wanted: StudyChange) -> None:
     if stop := changes.pop("stop", None):
         if ledger.state == "failed" and ledger.best is None:
             raise ConflictError(f"study {study.id} has failed; mend the cause and submit it again")
-        changes["stop"] = {"trials": study.spec.stop.budget} | study.spec.document().get("stop", {}) | stop
+        changes["stop"] = _merged_rules(study, stop)
         started = counts.spent + counts.running
-        if wanted.stop and "trials" in stop and wanted.stop.budget < started:
+        if StopSpec(**changes["stop"]).budget < started:
             raise InputError(f"{started:,} trials have already started", "stop.trials")
     study.redefine(changes)
     if stop:
@@ -62,12 +72,26 @@ def change(study: Study, wanted: StudyChange) -> None:
         ledger.awaits_results = False
         ending.settle(study)
         offers.propose_ahead(study)
+        ending.settle(study)  # proposing may have found the space used up
+
+
+def _merged_rules(study: Study, wanted: dict[str, Any]) -> dict[str, Any]:
+    """Whoever adds trials or seconds to an ended search wants more, so the rule that ended it yields."""
+    spec, reason = study.spec, study.ledger.stop_reason
+    rules: dict[str, Any] = {"trials": spec.stop.budget} | spec.document().get("stop", {})
+    if wanted.get("trials") or wanted.get("seconds"):
+        if reason in ("seconds", "target"):
+            del rules[reason]
+        elif reason == "trials" and wanted.get("seconds"):
+            rules["trials"] = min(study.ledger.counts.spent + TRIALS_WITHIN_TIME_LIMIT, MOST_TRIALS)
+    return rules | wanted
 
 
 def _reopen(study: Study) -> None:
     ledger = study.ledger
     ending.stop_search(study, "", "")  # withdraws a final fit that is under way
     ledger.stop_reason = ledger.message = ledger.error = ledger.finished_at = None
+    ledger.last_gain_at = ledger.counts.spent
     if ledger.state != "paused":
         ledger.state = "running"
 

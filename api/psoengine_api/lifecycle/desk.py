@@ -1,14 +1,17 @@
 """Where workers claim, heartbeat and report: over HTTP, or directly when they run in the server."""
 
 import itertools
+import logging
 import threading
+import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from psoengine.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from psoengine.spec.work import CONCLUSION, Claim, Heartbeat, HeartbeatReply, Lease, Offer, Report
-from psoengine_api.lifecycle import ending, offers, results
+from psoengine_api.lifecycle import control, ending, offers, results
 from psoengine_api.lifecycle.keeper import Keeper
 from psoengine_api.lifecycle.ledger import Batch
 from psoengine_api.lifecycle.study import Study
@@ -20,6 +23,8 @@ _LONGEST_HEARTBEAT = 3.0
 _HEARTBEATS_PER_LEASE = 8
 _REST_SECONDS = 1.0
 _MOST_UNFIT = 1_000
+_SHUN_SECONDS = 60
+_log = logging.getLogger(__name__)
 
 
 class Desk:
@@ -38,11 +43,13 @@ class Desk:
         self._granting: Counter[str] = Counter()
         self._turns = itertools.count(1)
         self._last_turn: dict[str, int] = {}
+        self._shunned: dict[str, float] = {}
 
     def claim(self, claim: Claim) -> Offer:
         if study_id := self._roster.study_of_lease(claim.lease):
             return Offer(lease=self._grant(study_id, claim))
-        work = self._roster.work(self.only)
+        now = time.monotonic()
+        work = [demand for demand in self._roster.work(self.only) if self._shunned.get(demand.id, now) <= now]
         suitable = [demand for demand in work if demand.suits(claim.worker)]
         only_for_others = not suitable and any(demand.queue in claim.worker.queues for demand in work)
         while suitable:
@@ -86,6 +93,17 @@ class Desk:
             return None
         except DuplicateError:
             raise UnavailableError(f"claim {claim.lease} is being granted already") from None
+        except UnavailableError:
+            raise
+        except Exception as error:  # it holds the fewest slots, so it would stand in every claim's way
+            _log.exception("cannot propose a trial", extra={"study": study_id})
+            try:
+                self._keeper.apply(
+                    study_id, partial(control.suspend, error=f"cannot propose a trial: {error!r}")
+                )
+            except Exception:
+                self._shunned[study_id] = time.monotonic() + _SHUN_SECONDS
+            return None
 
     def report(self, report: Report) -> Offer:
         self._keeper.apply(report.study, lambda study: self._take_report(study, report))

@@ -1,7 +1,7 @@
 """Decides when a search is over, and sees the study to its last state."""
 
 from psoengine.spec.views import StudyState
-from psoengine.spec.work import CONCLUSION, Leader
+from psoengine.spec.work import CONCLUSION, Leader, Result
 from psoengine_api.lifecycle import standings
 from psoengine_api.lifecycle.ledger import Arrival, Batch
 from psoengine_api.lifecycle.study import FITTED_KINDS, Study
@@ -39,12 +39,12 @@ def stop_search(study: Study, reason: str, message: str) -> None:
     numbers = [number for batch in ledger.batches for number in batch.numbers if number != CONCLUSION]
     if reason in ("target", "patience"):
         # Which later results have arrived depends on timing, and a reproducible study must not.
-        numbers += [arrival.result.number for arrival in early]
+        standings.cancel_trials(study, [arrival.result for arrival in early])
     else:
         standings.record(study, early)
     study.writes.ended_leases += [batch.lease for batch in study.held if batch.lease]
     ledger.batches.clear()
-    standings.cancel_trials(study, numbers)
+    standings.cancel_trials(study, [Result(number=number) for number in numbers])
 
 
 def conclude(study: Study, arrival: Arrival) -> None:

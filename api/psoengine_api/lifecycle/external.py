@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from typing import Any
 
 from psoengine.errors import ConflictError, InputError, NotFoundError
 from psoengine.spec.views import Asked, AskedTrial
@@ -36,22 +37,43 @@ def tell(study: Study, number: int, told: Tell, records: Records) -> None:
     if not score.keys() & {"value", "metrics"} and not told.error:
         raise InputError("give `value`, `metrics` or `error`", "value")
     if batch := _batch_of(study, number, told.attempt):
+        _require_metrics(study, told)
         results.accept(study, batch, [Result(number=number, **score)])
         return
+    first: Any
     if early := study.ledger.early.get(number):
-        attempt, counted, value = early.attempt, early.lease, early.result.value
+        first, attempt, counted = early.result, early.attempt, early.lease
     elif rows := records.outcomes(study.id, [number]):
-        attempt, counted, value = (
-            rows[0].attempts,
-            rows[0].state != "running" and rows[0].lease,
-            rows[0].value,
-        )
+        first, attempt, counted = rows[0], rows[0].attempts, rows[0].state != "running" and rows[0].lease
     else:
         raise NotFoundError(f"study {study.id} has no trial {number}")
     if attempt != told.attempt or not counted:
         raise ConflictError(f"attempt {told.attempt} at trial {number} was superseded or cancelled")
-    if value is not None and math.isfinite(value) and value != told.value:
-        raise ConflictError(f"trial {number} already has the value {value}, which stands")
+    if _substance(study, first) != _substance(study, told):
+        raise ConflictError(f"trial {number} was told another result, which stands")
+
+
+def _needed_metrics(study: Study) -> set[str]:
+    return {*study.swarm.search.problem.returned.metrics, *(study.spec.directions or ["value"])}
+
+
+def _finite_numbers(score: Any) -> dict[str, float]:
+    numbers = (score.metrics or {}) | ({} if score.value is None else {"value": score.value})
+    return {name: value for name, value in numbers.items() if value is not None and math.isfinite(value)}
+
+
+def _substance(study: Study, score: Any) -> dict[str, float] | None:
+    """What a result says; None for a failure."""
+    numbers = _finite_numbers(score)
+    return None if score.error or not _needed_metrics(study) <= numbers.keys() else numbers
+
+
+def _require_metrics(study: Study, told: Tell) -> None:
+    """A misspelt name must not cost an experiment its result."""
+    given = {*(told.metrics or ()), *(told.model_fields_set & {"value"})}
+    has_failed = told.error or ("value" in given and "value" not in _finite_numbers(told))
+    if not has_failed and (missing := sorted(_needed_metrics(study) - given)):
+        raise InputError(f"the study needs {', '.join(missing)}; give that, or an `error`", "metrics")
 
 
 def lease_to_renew(study: Study, number: int, attempt: int) -> str:

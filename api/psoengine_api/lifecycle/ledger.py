@@ -65,5 +65,9 @@ class Ledger:
     model_trial: int | None = None
     model_lease: str | None = None
 
+    @property
+    def proposed(self) -> int:
+        return self.counts.spent + self.counts.running + self.counts.cancelled
+
 
 LEDGER_FORMAT = TypeAdapter(Ledger)

@@ -23,6 +23,9 @@ def grant(study: Study, lease_id: str, worker: WorkerInfo | None, seconds: float
         study.writes.moved_trials |= {n: held | {"attempts": batch.attempt} for n in batch.numbers}
     if batch is None:
         return None
+    for lost in study.ledger.batches:
+        if lost.lease == lease_id:  # the claim was repeated after its first lease had run out
+            lost.lease = None
     batch.status, batch.lease = "held", lease_id
     study.changed = True
     study.writes.new_leases.append(

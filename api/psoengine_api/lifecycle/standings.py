@@ -14,9 +14,7 @@ from psoengine_api.store.trial_rows import Values
 
 _LEADERS = 8
 _KINDS_WITH_LEADERS = ("model", "network", "python")
-_UNSCORED = dict.fromkeys(
-    ("lease", "value", "feasible", "improved", "seconds", "metrics", "curve", "error", "log")
-)
+_UNJUDGED = dict.fromkeys(("lease", "feasible", "improved", "error"))
 _log = logging.getLogger(__name__)
 
 
@@ -34,23 +32,15 @@ def record(study: Study, arrivals: Sequence[Arrival]) -> None:
         spent += 1
         if verdict.improved:
             _note_gain(study, result.value, spent)
-        rows.append(
-            {
-                "study": study.id,
-                "trial": result.number,
-                "state": "failed" if error else "pruned" if result.pruned else "completed",
-                "finished_at": study.now,
-                "lease": arrival.lease,
-                "value": None if error or not math.isfinite(result.value or 0) else result.value,
-                "feasible": None if error or result.pruned else verdict.feasible,
-                "improved": verdict.improved,
-                "seconds": result.seconds,
-                "metrics": result.metrics,
-                "curve": result.curve,
-                "error": error,
-                "log": result.log or None,
-            }
-        )
+        row = _row(study, result)
+        row["lease"], row["improved"] = arrival.lease, verdict.improved
+        if error:
+            row |= {"state": "failed", "value": None, "error": error}
+        else:
+            row |= (
+                {"state": "pruned"} if result.pruned else {"state": "completed", "feasible": verdict.feasible}
+            )
+        rows.append(row)
     failures = [row for row in rows if row["error"]]
     pruned = sum(row["state"] == "pruned" for row in rows)
     counts.failed += len(failures)
@@ -70,12 +60,26 @@ def record(study: Study, arrivals: Sequence[Arrival]) -> None:
     _time_trials(study, rows)
 
 
-def cancel_trials(study: Study, numbers: Sequence[int]) -> None:
-    for number in numbers:
-        study.swarm.withdraw(number)
-    ended = {"study": study.id, "state": "cancelled", "finished_at": study.now} | _UNSCORED
-    study.ledger.counts.cancelled += len(numbers)
-    _end_trials(study, [ended | {"trial": number} for number in numbers])
+def cancel_trials(study: Study, results: Sequence[Result]) -> None:
+    """What a result holds is kept, though it neither teaches nor counts."""
+    for result in results:
+        study.swarm.withdraw(result.number)
+    study.ledger.counts.cancelled += len(results)
+    _end_trials(study, [_row(study, result) | {"state": "cancelled"} for result in results])
+
+
+def _row(study: Study, result: Result) -> Values:
+    return {
+        "study": study.id,
+        "trial": result.number,
+        "finished_at": study.now,
+        "value": result.value if math.isfinite(result.value or 0) else None,
+        "seconds": result.seconds,
+        "metrics": result.metrics,
+        "curve": result.curve,
+        "log": result.log or None,
+        **_UNJUDGED,
+    }
 
 
 def _end_trials(study: Study, rows: list[Values]) -> None:

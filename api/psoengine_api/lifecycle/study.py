@@ -16,7 +16,7 @@ from psoengine_api.store.trial_rows import Values
 
 FAILURES_TO_GIVE_UP = 20
 FITTED_KINDS = ("model", "network")
-_LONGEST_TICK = 5.0  # a longer silence means that the server was down, which spends none of the time limit
+_LONGEST_TICK = 3.0  # the rest of a longer silence is an outage, which does not count toward the time limit
 
 
 def build_swarm(spec: StudySpec) -> Swarm:

@@ -61,8 +61,8 @@ class Sweeper:
         if self._only not in (None, study_id):
             return
         try:
-            with suppress(NotFoundError):
-                self._keeper.apply(study_id, step)
+            with suppress(NotFoundError, TimeoutError):  # a busy study gets its turn in a later sweep
+                self._keeper.apply(study_id, step, patience=_INTERVAL)
         except UnavailableError:
             raise
         except Exception:  # one damaged study must not hold up the others
@@ -84,7 +84,6 @@ def _face_refusal(study: Study, private: bool) -> None:
         ending.stop_search(study, "failures", "No worker could load the objective.")
         ending.finish(study, "failed", error)
     elif private:
-        control.pause(study)
-        ledger.error = error
+        control.suspend(study, error)
     elif study.now - ledger.unfit_at > _RELOAD_SECONDS:
         control.resume(study)  # the same workers try again

@@ -32,11 +32,15 @@ class WarmStarts:
             return [], []
         past = list(self._of_study(source, spec) if source.study else self._of_table(source, spec))
         learnt, misfits = [], []
+        # What the swarm has learnt it never proposes, and start points must run.
+        starts = [swarm.space.validate(point) for point in spec.start]
         for params, value, metrics in past:
             try:
                 point = swarm.space.validate(
                     {name: params[name] for name in spec.space or () if name in params}
                 )
+                if point in starts:
+                    continue
                 swarm.learn(
                     point, value, {name: each for name, each in (metrics or {}).items() if each is not None}
                 )
@@ -44,7 +48,7 @@ class WarmStarts:
                 misfits.append(error)
             else:
                 learnt.append(point)
-        if not learnt:
+        if len(misfits) == len(past):
             cause = f"no past result lies in this space: {misfits[0]}" if misfits else "it holds no result"
             raise InputError(cause, "warm_start")
         left_out = f" Another {len(misfits):,} lie outside this space ({misfits[0]})." if misfits else ""

@@ -103,6 +103,12 @@ class Database:
 
     def migrate(self) -> None:
         """Bring the schema up to date. Servers that start together take turns."""
+        try:
+            self._migrate()
+        except exc.DBAPIError as error:  # such as a damaged file, or no right to create tables
+            raise InputError(f"the database cannot be used: {_cause(error)}") from error
+
+    def _migrate(self) -> None:
         if self.is_sqlite:
             self._use_write_ahead_log()
         with self.transaction() as connection:
@@ -172,5 +178,8 @@ def _outages() -> Iterator[None]:
     except exc.DBAPIError as error:
         if not (isinstance(error, exc.OperationalError) or error.connection_invalidated):
             raise
-        cause = str(error.orig).strip().splitlines()[0]
-        raise UnavailableError(f"the database is unavailable: {cause}") from error
+        raise UnavailableError(f"the database is unavailable: {_cause(error)}") from error
+
+
+def _cause(error: exc.DBAPIError) -> str:
+    return str(error.orig).strip().partition("\n")[0]

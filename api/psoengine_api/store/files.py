@@ -4,13 +4,16 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from psoengine.errors import UnavailableError
+
+_ABANDONED_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Incoming:
 class Files:
     def __init__(self, home: Path) -> None:
         self._home = home
+        for folder in home.glob("incoming-*"):  # left by a kill, unless another server is still writing it
+            with suppress(FileNotFoundError):
+                if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+                    shutil.rmtree(folder)
 
     def dataset(self, digest: str) -> Path:
         return self._home / "datasets" / digest

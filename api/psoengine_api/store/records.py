@@ -1,9 +1,8 @@
 """Loads a study's state, and saves a step of its life in one transaction."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from sqlalchemy import Connection, Table, Update, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Executable, Table, Update, bindparam, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from psoengine.errors import NotFoundError
@@ -37,6 +36,13 @@ def no_such_study(study_id: str) -> NotFoundError:
     return NotFoundError(f"there is no study {study_id!r}")
 
 
+def study_row(database: Database, statement: Executable, study_id: str) -> Record:
+    row = database.row(statement, study=study_id)
+    if row is None:
+        raise no_such_study(study_id)
+    return row
+
+
 def _update(table: Table) -> Update:
     return update(table).where(table.c.study_id == bindparam("study"))
 
@@ -47,6 +53,7 @@ _LOAD = (
     .select_from(studies.join(progress).join(swarms))
     .where(studies.c.id == bindparam("study"))
 )
+_PARAMS = select(trials.c.number, trials.c.params).where(trials.c.study_id == bindparam("study"))
 _SAVE_PROGRESS = (
     _update(progress)
     .where(progress.c.version == bindparam("loaded"))
@@ -62,24 +69,23 @@ class Records:
         self._database = database
 
     def version(self, study_id: str) -> Record:
-        return self._one(_VERSION, study_id)
+        return study_row(self._database, _VERSION, study_id)
 
     def load(self, study_id: str) -> Record:
-        return self._one(_LOAD, study_id)
+        return study_row(self._database, _LOAD, study_id)
 
-    def _one(self, statement: Any, study_id: str) -> Record:
-        row = self._database.row(statement, study=study_id)
-        if row is None:
-            raise no_such_study(study_id)
-        return row
-
-    def params(self, study_id: str, numbers: list[int] | None = None) -> dict[int, Params]:
-        query = select(trials.c.number, trials.c.params).where(trials.c.study_id == study_id)
-        rows = self._database.rows(query if numbers is None else query.where(trials.c.number.in_(numbers)))
+    def params(self, study_id: str, numbers: list[int]) -> dict[int, Params]:
+        rows = self._database.rows(_PARAMS.where(trials.c.number.in_(numbers)), study=study_id)
         return {row.number: row.params for row in rows}
 
+    def tried(self, study_id: str, numbers: range) -> list[Params]:
+        """The params of those trials, but for the cancelled ones, which may be proposed again."""
+        within = trials.c.number.between(numbers.start, numbers.stop - 1)
+        rows = self._database.rows(_PARAMS.where(within, trials.c.state != "cancelled"), study=study_id)
+        return [row.params for row in rows]
+
     def outcomes(self, study_id: str, numbers: list[int]) -> list[Record]:
-        columns = trials.c["number", "state", "attempts", "lease", "value"]
+        columns = trials.c["number", "state", "attempts", "lease", "value", "metrics", "error"]
         query = select(*columns).where(trials.c.study_id == study_id, trials.c.number.in_(numbers))
         return self._database.rows(query)
 

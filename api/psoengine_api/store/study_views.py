@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, case, func, select, tuple_
 from psoengine.spec.views import Best, Counts, Page, Study, StudyState, StudySummary
 from psoengine.spec.work import WorkerInfo
 from psoengine_api.store.database import Database, Record
-from psoengine_api.store.records import no_such_study
+from psoengine_api.store.records import study_row
 from psoengine_api.store.roster import DEMAND_COLUMNS, Demand, Roster
 from psoengine_api.store.schema import progress, studies, swarms
 
@@ -38,26 +38,20 @@ class StudyViews:
         self._database = database
         self._roster = roster
 
-    def _one(self, statement: Any, study_id: str) -> Record:
-        row = self._database.row(statement, study=study_id)
-        if row is None:
-            raise no_such_study(study_id)
-        return row
-
     def get(self, study_id: str) -> Study:
-        row = self._one(_WHOLE, study_id)
+        row = study_row(self._database, _WHOLE, study_id)
         summary = _summary(row, self._roster.alive() if row.claimable else [])
         submitted = row.submitted | row.changes
         return Study(**summary | {"submitted": submitted, "definition": submitted | row.plan | row.changes})
 
     def best(self, study_id: str) -> Best:
-        columns = self._one(_BEST, study_id)._asdict()
+        columns = study_row(self._database, _BEST, study_id)._asdict()
         best = columns.pop("best") or {}
         return Best(**best | columns | {"study": study_id})
 
     def model(self, study_id: str) -> Record:
         """The study's state, and the digest of its model if that is ready."""
-        return self._one(_MODEL, study_id)
+        return study_row(self._database, _MODEL, study_id)
 
     def page(
         self, limit: int, after: str | None = None, state: StudyState | None = None, search: str | None = None
