@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from psoengine.errors import InputError
-from psoengine.models import columns, leaks, splits
+from psoengine.models import columns, duplicates, leaks
+from psoengine.models.arrays import Array
 from psoengine.models.decisions import Decisions, find_class
-from psoengine.models.problem import Problem, labelled_rows
+from psoengine.models.problem import Problem, labelled_rows, target_values
 from psoengine.models.scoring import Scorer
 from psoengine.spec.model import PredictionSpec
 from psoengine.tables import Table
-from psoengine.tables.names import listed
+from psoengine.tables.names import fold, listed
 
 MOST_CLASSES = 1_000
 _MOST_WHOLE_CLASSES = 10
@@ -33,8 +34,13 @@ def decide(table: Table, spec: PredictionSpec, folds: int, seed: int) -> tuple[P
         _other_column(table, name, field) for name, field in ((spec.group, "group"), (spec.time, "time"))
     )
     types.pop(group or "", None)
+    y = target_values(frame[target], classes)
     typed_by_user = {table.find(name) for name, kind in spec.columns.items() if kind != "drop"}
-    features, ids = _features(frame, types, typed_by_user, notes)
+    dropped = {fold(name) for name, kind in spec.columns.items() if kind == "drop"}
+    unwanted = {
+        name: types.pop(name) for name in list(types) if fold(name) in dropped - set(map(fold, typed_by_user))
+    }
+    features, ids = _features(frame, types, typed_by_user, y, bool(classes), notes)
 
     fewest_dates = max(folds + 2, _FEWEST_DATES)
     if time and (types.get(time) not in ("date", "number") or frame[time].nunique() < fewest_dates):
@@ -43,9 +49,9 @@ def decide(table: Table, spec: PredictionSpec, folds: int, seed: int) -> tuple[P
         time = columns.find_sorting_date(
             frame, [name for name in types if types[name] == "date"], fewest_dates
         )
-    if group is None and time is None:
-        group = next((name for name in ids if _recurs(frame[name])), None)
-    keys = splits.row_keys(frame, list(features))
+    if group is None:
+        group = columns.find_group(frame, ids + columns.find_ids(frame, unwanted, y, bool(classes)), folds)
+    keys = duplicates.row_keys(frame, list(features))
     copies = len(frame) - int(keys.max()) - 1
     decisions = Decisions(
         target=target,
@@ -57,17 +63,15 @@ def decide(table: Table, spec: PredictionSpec, folds: int, seed: int) -> tuple[P
         ids=ids,
         time=time,
         group=group,
-        duplicates_together=copies > 0 and not splits.repeat_by_chance(frame, list(features), keys),
+        duplicates_together=copies > 0 and not duplicates.repeat_by_chance(frame, list(features), keys, y),
         folds=folds,
         test_size=spec.test_size,
         seed=seed,
     )
     problem = Problem(table, decisions, keys)
-    if time and group and spec.time is None and _groups_span_time(problem):
-        notes.append(
-            f"The rows are sorted by {time!r}, but groups span its dates, so the folds follow groups."
-        )
-        problem = Problem(table, decisions.model_copy(update={"time": None}), keys)
+    if time and group and not (spec.time and spec.group) and _groups_span_time(problem):
+        given_up = _yielding_rule(problem, spec, notes)
+        problem = Problem(table, decisions.model_copy(update={given_up: None}), keys)
     _check_splits(problem)
     _check_scorer(problem)
     found = leaks.strengths(
@@ -125,10 +129,16 @@ def _other_column(table: Table, name: str | bool | None, field: str) -> str | No
 
 
 def _features(
-    frame: pd.DataFrame, types: dict[str, str], typed_by_user: set[str], notes: list[str]
+    frame: pd.DataFrame,
+    types: dict[str, str],
+    typed_by_user: set[str],
+    y: Array,
+    classes: bool,
+    notes: list[str],
 ) -> tuple[dict[str, str], list[str]]:
     useful = {name: kind for name, kind in types.items() if _varies(frame[name])}
-    ids = columns.find_ids(frame, {name: kind for name, kind in useful.items() if name not in typed_by_user})
+    untyped = {name: kind for name, kind in useful.items() if name not in typed_by_user}
+    ids = columns.find_ids(frame, untyped, y, classes)
     if len(ids) == len(useful) == 1 and useful[ids[0]] == "number" and not columns.is_named_id(ids[0]):
         ids = []  # a table of x and y
     features = {
@@ -153,8 +163,20 @@ def _varies(column: "pd.Series[Any]") -> bool:
     return column.iloc[:100].nunique(dropna=False) > 1 or column.nunique(dropna=False) > 1
 
 
-def _recurs(ids: "pd.Series[Any]") -> bool:
-    return bool(1 < ids.value_counts().max() <= len(ids) / 10)
+def _yielding_rule(problem: Problem, spec: PredictionSpec, notes: list[str]) -> str:
+    """Which of `time` and `group` the splits give up when they cannot follow both."""
+    time, group = problem.decisions.time, str(problem.decisions.group)
+    groups = pd.factorize(problem.frame[group])[0]
+    if spec.group or (not spec.time and columns.differs_between(groups, problem.y)):
+        notes.append(
+            f"The rows are sorted by {time!r}, but groups span its dates, so the folds follow groups."
+        )
+        return "time"
+    notes.append(
+        f"The same {group!r} recurs throughout {time!r}, so the score is for later rows of known ones. "
+        f"For new ones, set `group: {group}` and `time: false`."
+    )
+    return "group"
 
 
 def _groups_span_time(problem: Problem) -> bool:
@@ -236,9 +258,17 @@ def _describe_splits(problem: Problem, copies: int) -> list[str]:
     if decided.group:
         notes.append(f"Rows with the same {decided.group!r} stay on one side of every split.")
     if decided.duplicates_together:
-        notes.append(f"Rows that repeat another's features stay on its side of every split: {copies:,}.")
+        notes.append(
+            f"Rows that repeat another's features stay on its side of every split, "
+            f"unless they are a common case: {copies:,}."
+        )
     elif copies:
         notes.append("The features allow so few combinations that equal rows are not taken as duplicates.")
+    largest = int(np.bincount(parts.units[parts.search]).max())
+    if not decided.time and 0 < decided.test_size * len(problem.y) < largest:
+        notes.append(
+            f"{largest:,} rows belong together and are not held out; the test score is for the rest."
+        )
     if decided.classes:
         counts = np.bincount(problem.y)
         if rare := [str(decided.classes[code]) for code in np.flatnonzero(counts <= decided.folds)]:

@@ -8,18 +8,29 @@ import numpy as np
 import pandas as pd
 
 from psoengine.errors import InputError
-from psoengine.models import splits
+from psoengine.models import duplicates, splits
 from psoengine.models.arrays import Array, Rows
+from psoengine.models.columns import is_named_id
 from psoengine.models.decisions import Decisions as Decisions
 from psoengine.models.scoring import Scorer
 from psoengine.spec.model import PredictionSpec
 from psoengine.tables import Table, builtin_table, read_table
+from psoengine.tables.names import fold
 
 
 def load_table(spec: PredictionSpec, path: Path | None) -> Table:
     """The objective's table, with its `target` set."""
     if path is not None:
-        return read_table(path, spec, target=spec.target)
+        # A dropped column is no feature, but may still say which rows belong together.
+        grouping = {
+            name: "category"
+            for name, kind in spec.columns.items()
+            if kind == "drop"
+            and fold(name) != fold(spec.target or "")
+            and (is_named_id(name) or fold(name) == fold(spec.group or ""))
+        }
+        options = spec.model_copy(update={"columns": spec.columns | grouping})
+        return read_table(path, options, target=spec.target)
     table = builtin_table(spec.dataset)
     target = table.find(spec.target, "objective.target") if spec.target else table.target
     given = {table.find(name, "objective.columns"): kind for name, kind in spec.columns.items()}
@@ -35,6 +46,12 @@ def labelled_rows(table: Table) -> pd.DataFrame:
     return table.frame if known.all() else table.frame[known].reset_index(drop=True)
 
 
+def target_values(target: "pd.Series[Any]", classes: list[Any] | None) -> Array:
+    if classes:
+        return pd.Index(classes).get_indexer(pd.Index(np.asarray(target)))
+    return target.to_numpy(dtype=float)
+
+
 class Problem:
     """`y` holds class codes or numbers, for the rows of `frame`: those that have a target."""
 
@@ -42,12 +59,7 @@ class Problem:
         self.reading, self.decisions, self._row_keys = table.reading, decisions, row_keys
         self.frame = labelled_rows(table)
         self.classes = len(decisions.classes or ())
-        target = self.frame[decisions.target]
-        self.y: Array = (
-            pd.Index(decisions.classes).get_indexer(pd.Index(np.asarray(target)))
-            if decisions.classes
-            else target.to_numpy(dtype=float)
-        )
+        self.y = target_values(self.frame[decisions.target], decisions.classes)
         self.scorer = Scorer(decisions.scoring, self.classes, decisions.positive)
 
     @cached_property
@@ -68,8 +80,9 @@ class Problem:
     def _units(self) -> Array:
         units: Array = np.arange(len(self.frame))
         if self.decisions.duplicates_together:
-            known = self._row_keys
-            units = splits.row_keys(self.frame, list(self.decisions.features)) if known is None else known
+            features, known = list(self.decisions.features), self._row_keys
+            keys = duplicates.row_keys(self.frame, features) if known is None else known
+            units = duplicates.copy_keys(self.frame, features, keys, self.y)
         if self.decisions.group is None:
             return units
         groups = pd.factorize(self.frame[self.decisions.group])[0]

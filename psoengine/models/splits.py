@@ -1,6 +1,5 @@
 """Held-out rows and folds that keep related rows together and the future out of training."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -24,27 +23,6 @@ class Splits:
     """For each row of the table, the set of rows that it depends on, numbered from 0."""
 
 
-def row_keys(frame: pd.DataFrame, columns: Sequence[str], shuffle: bool = False) -> Array:
-    """A number for each row, from 0, that equal rows share. `shuffle` first mixes each column on its own."""
-    hashes: Array = np.zeros(len(frame), dtype=np.uint64)
-    generator = np.random.default_rng(0)
-    for name in columns:
-        column = pd.util.hash_pandas_object(frame[name], index=False).to_numpy()
-        hashes = pd.util.hash_array(hashes) + (generator.permutation(column) if shuffle else column)
-    return pd.factorize(hashes)[0]
-
-
-def repeat_by_chance(frame: pd.DataFrame, columns: Sequence[str], keys: Array) -> bool:
-    """Whether rows are equal only because a few columns with few values allow little else.
-
-    New rows will then equal training rows too, so keeping equal rows apart would give a wrong score.
-    """
-    distinct = int(keys.max()) + 1
-    if distinct > len(frame) / 10:
-        return False
-    return bool(row_keys(frame, columns, shuffle=True).max() + 1 <= 1.5 * distinct)
-
-
 def join_units(first: Array, second: Array) -> Array:
     """Number the sets of rows that are linked through either key."""
     from scipy.sparse import coo_array
@@ -57,25 +35,57 @@ def join_units(first: Array, second: Array) -> Array:
 
 
 def stratified(y: Array, classes: bool, units: Array, folds: int, test_share: float, seed: int) -> Splits:
-    """Deal whole units out, so that each part has its share of each class or band of the target."""
+    """Deal whole units out, so that each part has its share of the rows of each class or band of the target.
+
+    The few units that would tip a part are placed first, and the others fill what room is left.
+    """
     strata = _unit_strata(y, classes, units)
     generator = np.random.default_rng(seed)
     sizes = np.bincount(units)
     order = np.lexsort((generator.random(len(sizes)), -sizes, strata))
+    heavy = sizes > max(3 * float(np.median(sizes)), len(y) / 30)
 
     # A class is validated only where another unit can teach it, and tested only if two more remain.
     peers = np.bincount(strata)[strata] if classes else np.full(len(sizes), 3)
     testable = order[peers[order] >= 3]
-    quota = np.floor(np.arange(len(testable) + 1) * test_share + 0.4999)
     held = np.zeros(len(sizes), dtype=bool)
-    held[testable[np.diff(quota) > 0]] = True
+    held[testable] = _hold_out(sizes[testable], heavy[testable], test_share, generator)
 
     dealt = order[~held[order] & (peers[order] >= 2)]
     fold_of = np.full(len(sizes), -1, dtype=np.int16)
-    fold_of[dealt] = np.arange(len(dealt)) % max(folds, 1)
+    if folds and len(dealt):
+        fold_of[dealt] = _deal(sizes[dealt], heavy[dealt], folds)
     search, test = _where(~held[units]), _where(held[units])
     fold = fold_of[units[search]]
     return Splits(search, test, [(search[fold != k], search[fold == k]) for k in range(folds)], units)
+
+
+def _hold_out(sizes: Array, heavy: Array, share: float, generator: np.random.Generator) -> Array:
+    """Which units make up `share` of the rows. Each that fits has the same chance, whatever its size."""
+    held = np.zeros(len(sizes), dtype=bool)
+    wanted = room = share * sizes.sum()
+    for unit in generator.permutation(np.flatnonzero(heavy)):
+        if sizes[unit] <= room and generator.random() < share:
+            held[unit], room = True, room - sizes[unit]
+    light = np.flatnonzero(~heavy)
+    # Some light units are always held, for their classes, and most are always left to learn from.
+    light_share = min(max(room, wanted / 4) / max(sizes[light].sum(), 1), max(share, 1 / 3))
+    if count := int(len(light) * light_share + 0.4999):
+        held[light[((np.arange(count) + generator.random()) * len(light) / count).astype(int)]] = True
+    return held
+
+
+def _deal(sizes: Array, heavy: Array, folds: int) -> Array:
+    """Each unit's fold. The folds take light units in turn, those with more room more often."""
+    fold_of, rows = np.zeros(len(sizes), dtype=int), np.zeros(folds)
+    for unit in sorted(np.flatnonzero(heavy), key=lambda unit: -sizes[unit]):
+        fold_of[unit] = rows.argmin()
+        rows[fold_of[unit]] += sizes[unit]
+    even, count = sizes.sum() / folds, int((~heavy).sum())
+    room = np.maximum(even - rows, even / 4)
+    turns = (np.arange(count * room.max() / room.sum() + 2)[:, None] + 0.5) / room
+    fold_of[~heavy] = np.argsort(turns, axis=None, kind="stable")[:count] % folds
+    return fold_of
 
 
 def _unit_strata(y: Array, classes: bool, units: Array) -> Array:

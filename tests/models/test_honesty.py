@@ -72,10 +72,55 @@ def test_rows_equal_by_chance_are_not_duplicates(study):
     assert run.leaders[0].value == 1
 
 
-@pytest.mark.parametrize(("column", "fields"), [("who", {"group": "WHO"}), ("patient_id", {})])
-def test_a_group_stays_on_one_side(study, model_file, column, fields):
-    frame = pd.concat([noise(150)] * 4)
+@pytest.mark.parametrize("one_hot", [False, True])
+def test_a_small_table_of_few_values_has_no_duplicates(study, one_hot):
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(generator.choice(list("pqrs"), (120, 3)), columns=["a", "b", "c"])
+    frame = (pd.get_dummies(frame) if one_hot else frame).assign(y=generator.normal(size=120))
+    assert not study(frame).plan.details["duplicates_together"]
+    assert study(pd.concat([frame[:30]] * 4)).plan.details["duplicates_together"]
+
+
+@pytest.mark.parametrize(
+    ("value", "labels", "spread"), [(0.123, "xy", True), (0, "xx", True), (0.123, "xx", False)]
+)
+def test_a_common_case_is_in_every_part_but_copies_are_not(study, value, labels, spread):
+    frame = noise(500)
+    frame.loc[:199, ["a", "b", "c"]] = value
+    frame.loc[:199, "label"] = list(labels) * 100
+    shares = [np.mean(scored < 200) for _, scored in sides(study(frame))]
+    assert all(0.25 < share < 0.55 for share in shares) if spread else np.count_nonzero(shares) == 1
+
+
+def test_uneven_groups_are_dealt_by_their_rows():
+    units = np.repeat(np.arange(103), [120, 80, 50] + [12] * 30 + [5] * 60 + [9] * 10)
+    y, held = np.arange(1000) % 2, 0
+    for seed in range(50):
+        parts = splits.stratified(y, True, units, 5, 0.2, seed)
+        assert 170 < len(parts.test) < 230 and all(135 < len(rows) < 185 for _, rows in parts.folds)
+        held += 0 in parts.test
+    assert 4 <= held <= 16
+
+
+def test_a_group_too_large_to_hold_out_is_reported(study):
+    run = study(noise(300).assign(who=np.maximum(np.arange(300) // 3, 40)), target="label", group="who")
+    assert any("123 rows belong together" in note for note in run.plan.notes)
+    assert 50 <= len(run.objective.problem.splits.test) <= 70
+
+
+@pytest.mark.parametrize(
+    ("column", "visits", "fields"),
+    [
+        ("who", 4, {"group": "WHO", "columns": {"who": "drop"}}),
+        ("patient_id", 4, {}),
+        ("patient_id", 12, {}),
+        ("patient_id", 12, {"columns": {"Patient_ID": "drop"}}),
+    ],
+)
+def test_a_group_stays_on_one_side(study, model_file, column, visits, fields):
+    frame = pd.concat([noise(150)] * visits)
     frame.insert(0, column, frame.index * 7)
+    frame.insert(0, "visit_id", np.arange(len(frame)) // 150 // 2 * 150 + frame.index)
     frame["a"] += np.random.default_rng(1).normal(0, 0.001, len(frame))
     run = study(frame, **NEAREST, **fields)
     assert run.plan.details["group"] == column and column not in run.plan.details["features"]
@@ -86,6 +131,10 @@ def test_a_group_stays_on_one_side(study, model_file, column, fields):
     ("name", "values"),
     [
         ("n", np.arange(200)),
+        ("n", np.arange(200)[::-1] * 37),
+        ("n", np.cumsum(np.random.default_rng(0).integers(1, 900, 200))[::-1]),
+        ("n", np.arange(200) * 9 // 10),
+        ("code", [f"A-{number * 9 // 10}" for number in range(200)]),
         ("n", np.cumsum(np.random.default_rng(0).integers(1, 900, 200))),
         ("n", np.random.default_rng(0).permutation(400)[:200]),
         ("CustomerID", np.random.default_rng(0).integers(10**8, size=200)),
@@ -111,6 +160,31 @@ def test_measurements_are_not_taken_for_ids(study):
     }
     assert study(pd.DataFrame(columns).join(noise(200))).plan.details["ids"] == []
     assert study(pd.DataFrame({"x": range(100), "y": np.arange(100) ** 0.5})).plan.details["ids"] == []
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_measurement_that_the_rows_are_sorted_by_is_kept(study, classes):
+    generator = np.random.default_rng(0)
+    sqft = np.sort(generator.choice(np.arange(500, 4000), 300, replace=False))
+    price = sqft + generator.normal(0, 300, 300)
+    frame = noise(300).assign(sqft=sqft, price=price > 2000 if classes else price)
+    assert study(frame).plan.details["ids"] == []
+    assert study(frame.assign(price=np.sort(frame["price"]))).plan.details["ids"] == ["sqft"]
+
+
+@pytest.mark.parametrize(
+    ("patients", "sways", "group", "time"),
+    [
+        (np.arange(300) // 7, True, "patient_id", "day"),
+        (np.arange(300) % 40, True, "patient_id", None),
+        (np.arange(300) % 40, False, None, "day"),
+    ],
+)
+def test_an_id_that_recurs_in_rows_sorted_by_date(study, patients, sways, group, time):
+    frame = noise(300).assign(patient_id=patients, day=pd.date_range("2020-01-01", periods=300))
+    run = study(frame.assign(y=noise(300, 1)["a"] + 3 * sways * (patients % 2)))
+    assert (run.plan.details["group"], run.plan.details["time"]) == (group, time)
+    assert not group or all(not set(patients[train]) & set(patients[scored]) for train, scored in sides(run))
 
 
 @pytest.mark.parametrize("order", [1, -1])
