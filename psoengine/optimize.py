@@ -55,7 +55,7 @@ def minimize(
     """Search `space` for the point with the least `f`, in at most `budget` evaluations.
 
     A value that is NaN or infinite is a failed trial. An exception from `f` ends the search and is raised.
-    A bad argument raises `ValueError`.
+    A bad argument raises `ValueError`, and so does a first result that lacks a needed number.
 
     Args:
         f: Returns a number, or a dict of metrics with the objective under `value`.
@@ -93,15 +93,27 @@ def minimize(
 
 def _run_on_points(f: Callable[[Any], Any], swarm: Swarm, as_array: bool) -> str | None:
     """Gives the last trial's error, if any."""
-    search, error = swarm.search, None
+    search, error, works = swarm.search, None, False
+    needed = search.problem.returned.metrics
     while batch := search.propose(search.strategy.appetite):
         points = batch.codes.copy() if as_array else swarm.space.params(batch.codes)
-        results = [Result(0, f(point)) for point in points]
-        reading = read_results(results, None, search.problem.returned.metrics)
+        results = []
+        for point in points:
+            results.append(Result(0, f(point)))
+            works = works or _is_complete(results[-1], needed)
+        reading = read_results(results, None, needed)
         scores = search.score(batch.codes, reading.values, reading.columns)
         search.observe(batch, scores, [told or {} for told in reading.metrics].__getitem__)
         error = next(filter(None, reversed(reading.errors)), error)
     return error
+
+
+def _is_complete(result: Result, needed: Sequence[str]) -> bool:
+    """Until `f` has once worked, a result of the wrong form is taken as a mistake in it."""
+    reading = read_results([result], None, needed)
+    if reading.malformed:
+        raise InputError(f"{reading.errors[0]} (to fail a trial, return NaN)", "f")
+    return reading.errors[0] is None
 
 
 def _run_on_arrays(f: Callable[[Any], Any], swarm: Swarm, as_array: bool) -> None:

@@ -20,6 +20,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError("the sampler needs Optuna: install psoengine[optuna]", name="optuna") from error
 
 from psoengine.errors import InputError
+from psoengine.space import Space
 from psoengine.spec.base import Direction, Params
 from psoengine.spec.space import parse_space
 from psoengine.swarm import Swarm, Trial
@@ -130,7 +131,7 @@ class SwarmSampler(BaseSampler):
         self._swarm = None
         if shape.space:
             self._swarm = Swarm(
-                shape.space,
+                Space(shape.space, allow_idle=True),  # narrowed bounds may have closed a branch
                 budget=self._budget,
                 seed=None
                 if self._seed is None

@@ -5,8 +5,8 @@ import math
 
 from psoengine.errors import InputError
 from psoengine.objectives.base import Context, Outcome
-from psoengine.objectives.returned import as_number
 from psoengine.objectives.stopping import Race
+from psoengine.scalars import as_number
 from psoengine.spec.work import MOST_CURVE_POINTS
 
 _CHECKPOINT_VERSION = 1

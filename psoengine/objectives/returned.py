@@ -2,21 +2,11 @@
 
 import reprlib
 from collections.abc import Mapping
-from typing import Any
 
 from psoengine.errors import InputError
 from psoengine.objectives.base import Outcome
+from psoengine.scalars import as_number
 from psoengine.spec.work import MOST_METRICS
-
-
-def as_number(given: Any, role: str, wanted: str = "a number") -> float:
-    """Takes numpy's and torch's single numbers too, but not text that spells one."""
-    if not isinstance(given, str | bytes):
-        try:
-            return float(given.item() if hasattr(given, "item") else given)
-        except (TypeError, ValueError, OverflowError, RuntimeError):
-            pass
-    raise InputError(f"{role} must be {wanted}, not {reprlib.repr(given)}")
 
 
 def outcome_of(result: object, source: str, single: bool) -> Outcome:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 
 import numpy as np
 
@@ -11,11 +12,23 @@ from psoengine.space.expression import Expression
 from psoengine.space.space import Space
 from psoengine.spec.swarm import MOST_CONSTRAINTS
 
+_TOLERANCE = 1e-4
 _UNDEFINED = 1e100  # the residual where a side is NaN: broken, yet still comparable
 _BARELY = 1e-12  # the residual of `a < b` where a equals b
+_NEGLIGIBLE = 1e-9  # a side that is this share of its usual size is taken for a rounded 0
 _MOST_RESIDUALS = 100  # a longer vector comparison is judged by its worst element
 
 _Comparison = tuple[Expression, str, Expression]
+
+
+def _numbers(sides: Sequence[Expression], columns: Mapping[str, Array], count: int) -> list[Floats] | None:
+    """The sides' values, or None unless they are numbers whose sizes fit."""
+    # Choices may be lists of differing sizes. A real fault comes up again when the whole is evaluated.
+    with suppress(ValueError):
+        values = [side.evaluate_many(columns, count, vectors=True) for side in sides]
+        if all(each.dtype.kind in "biuf" for each in values) and len({v.shape[1] for v in values} - {1}) < 2:
+            return [each.astype(float, copy=False) for each in values]
+    return None
 
 
 class Rule:
@@ -28,25 +41,43 @@ class Rule:
         self.text = whole.text
         self.is_equality = comparison is not None and comparison[1] == "=="
         self._comparison = comparison
+        self._unit: float | None = 1.0  # of the residuals; None where each point has its own
         gaps = self._gaps(sample, 1)
         self.width = gaps.shape[1] if gaps is not None and 0 < gaps.shape[1] <= _MOST_RESIDUALS else 1
 
+    def measure_in_own_units(self, columns: Mapping[str, Array], count: int) -> None:
+        """Scale up the residuals of an equality between small numbers, so that one tolerance suits all.
+
+        The unit is the least size that the sides have in `columns`, which hold parameters, and at most 1.
+        """
+        if self._comparison is None or not self.is_equality:
+            return
+        known = [side for side in self._comparison[::2] if side.names <= columns.keys()]
+        if not known:
+            self._unit = None
+        elif (sides := _numbers(known, columns, count)) is not None:
+            sizes = reduce(np.maximum, map(np.abs, sides))
+            if len(sizes := sizes[np.isfinite(sizes) & (sizes > 0)]):
+                real = sizes >= _NEGLIGIBLE * np.median(sizes)
+                self._unit = min(float(sizes[real].min()), 1.0)
+
     def _gaps(self, columns: Mapping[str, Array], count: int) -> Floats | None:
         """The differences between the sides, or None where they are not numbers."""
-        if self._comparison is None:
+        if self._comparison is None or (sides := _numbers(self._comparison[::2], columns, count)) is None:
             return None
-        left_side, operator, right_side = self._comparison
-        # Choices may be lists of differing sizes. A real fault comes up again when the whole is evaluated.
-        with suppress(ValueError), np.errstate(all="ignore"):
-            left = left_side.evaluate_many(columns, count, vectors=True)
-            right = right_side.evaluate_many(columns, count, vectors=True)
-            if left.dtype.kind in "biuf" and right.dtype.kind in "biuf":
-                gaps = np.subtract(*((right, left) if ">" in operator else (left, right)), dtype=float)
-                if operator in ("<", ">"):
-                    gaps[gaps == 0] = _BARELY
-                bounded: Floats = np.fmin(np.maximum(gaps, -_UNDEFINED), _UNDEFINED)
-                return bounded
-        return None
+        operator = self._comparison[1]
+        with np.errstate(all="ignore"):
+            gaps = np.subtract(*(sides[::-1] if ">" in operator else sides))
+            if operator in ("<", ">"):
+                gaps[gaps == 0] = _BARELY
+            if self._unit is None:
+                # The share levels off when the sides are far apart, so beyond it the gap itself counts.
+                shares = gaps / np.maximum(*map(np.abs, sides)).clip(1e-300, 1)
+                gaps += (shares - gaps).clip(-1, 1)
+            elif self._unit != 1:
+                gaps /= self._unit
+        bounded: Floats = np.fmin(np.maximum(gaps, -_UNDEFINED), _UNDEFINED)
+        return bounded
 
     def residuals(self, columns: Mapping[str, Array], count: int) -> Floats:
         """`width` columns, or one that stands for them all."""
@@ -107,11 +138,12 @@ class Constraints:
 
 
 def parse_constraints(
-    texts: Sequence[str], space: Space, metrics: Collection[str] | None, tolerance: float
+    texts: Sequence[str], space: Space, metrics: Collection[str] | None, tolerance: float | None
 ) -> tuple[Constraints, Constraints]:
     """Split constraints into those known beforehand and those on returned metrics.
 
     `metrics` holds the only names that the objective can return, or is None if it may return any.
+    A `tolerance` is absolute. Without one, an equality's tolerance shrinks with its sides.
     """
     if len(texts) > MOST_CONSTRAINTS:
         raise InputError(f"at most {MOST_CONSTRAINTS} are allowed, not {len(texts)}", "constraints")
@@ -120,7 +152,7 @@ def parse_constraints(
     probes = space.probes() if texts else np.empty((0, space.dimensions))
     columns = space.columns(probes)
     for index, text in enumerate(texts):
-        whole = Expression(text, field=f"constraints.{index}")
+        whole = Expression(text, f"constraints.{index}", space.discrete)
         others = whole.names - space.parameters.keys()
         whole.check_names({*space.parameters, "value", *(others if metrics is None else metrics)})
         sample = columns | {name: np.ones(len(probes)) for name in others}
@@ -132,5 +164,9 @@ def parse_constraints(
             rules = [Rule(whole, comparison, sample) for comparison in comparisons]
         else:
             rules = [Rule(whole, None, sample)]
+        if tolerance is None:
+            for rule in rules:
+                rule.measure_in_own_units(columns, len(probes))
         (returned if others else known).extend(rules)
+    tolerance = _TOLERANCE if tolerance is None else tolerance
     return Constraints(known, space, tolerance), Constraints(returned, space, tolerance)

@@ -136,6 +136,11 @@ class Continuous(Parameter):
     def _item_code(self, item: Any) -> float:
         return _number(item, self.low, self.high)
 
+    def around(self, numbers: Floats) -> Floats:
+        """The codes at and next to each number."""
+        codes = np.concatenate([np.nextafter(numbers, -np.inf), numbers, np.nextafter(numbers, np.inf)])
+        return codes.clip(self.low, self.high, out=codes)
+
     def _every_item(self) -> list[float]:
         return [self.low]
 
@@ -172,6 +177,10 @@ class Grid(Parameter):
         if self.log:
             return ((np.log(codes) - self._first) / self._extent).clip(0, 1)
         return ((codes - self.low) / self.step + 0.5) / self.levels
+
+    def around(self, numbers: Floats) -> Floats:
+        """The codes at and next to each number."""
+        return self._at((np.rint((numbers - self.low) / self.step)[:, None] + [-1, 0, 1]).ravel())
 
     def _item_code(self, item: Any) -> float:
         slack = 1e-9 * self.step

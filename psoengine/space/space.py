@@ -13,15 +13,19 @@ import numpy as np
 from psoengine.errors import Fault, InputError
 from psoengine.space.arrays import Array, Floats, Mask
 from psoengine.space.expression import Expression
+from psoengine.space.idle import refuse_idle_conditions
 from psoengine.space.parameters import Choice, Parameter, build_parameter
 from psoengine.spec.base import Params
 from psoengine.spec.space import parse_space
 
 
 class Space:
-    """Arrays of positions and of codes have one row a point. An inactive parameter's codes are NaN."""
+    """Arrays of positions and of codes have one row a point. An inactive parameter's codes are NaN.
 
-    def __init__(self, definition: Mapping[str, Any]) -> None:
+    A condition that can never be true is refused, unless `allow_idle` is set.
+    """
+
+    def __init__(self, definition: Mapping[str, Any], *, allow_idle: bool = False) -> None:
         self.parameters: dict[str, Parameter] = {}
         self.dimensions = 0
         for name, spec in parse_space(definition).items():
@@ -37,16 +41,20 @@ class Space:
         """The number of points, or more than that where there are conditions."""
         self._gridded = np.isfinite(self.levels) if np.isfinite(self.levels).any() else None
         self._filler = np.hstack([each.codes(np.full((1, each.width), 0.5)) for each in members])
+        self.discrete = frozenset(each.name for each in members if math.isfinite(each.levels))
+        """The parameters whose values are listed or stepped."""
         self.conditions = self._parse_conditions()
         """By parameter, each after those that it depends on."""
         if self.conditions:
-            self.probes()
+            probes = self.probes()  # raises if a condition cannot be evaluated
+            if not allow_idle:
+                refuse_idle_conditions(self, probes)
 
     def _parse_conditions(self) -> dict[str, Expression]:
         conditions = {}
         for name, parameter in self.parameters.items():
             if parameter.spec.when is not None:
-                conditions[name] = Expression(parameter.spec.when, field=f"space.{name}.when")
+                conditions[name] = Expression(parameter.spec.when, f"space.{name}.when", self.discrete)
                 conditions[name].check_names(self.parameters)
         graph = {name: sorted(condition.names) for name, condition in conditions.items()}
         try:
@@ -81,17 +89,20 @@ class Space:
         np.minimum(codes, high, out=codes)
         for parameter in self._curved:
             codes[:, parameter.span] = parameter.codes(positions[:, parameter.span])
-        return self._blank_inactive(codes)
+        return self.blank_inactive(codes)
 
-    def _blank_inactive(self, codes: Floats) -> Floats:
+    def blank_inactive(self, codes: Floats, names: Collection[str] | None = None) -> Floats:
+        """In place, for all parameters or the named ones."""
         verdicts: dict[str, Mask] = {}  # the parameters of one branch share their condition
         for name, condition in self.conditions.items():
+            if names is not None and name not in names:
+                continue
             if condition.text not in verdicts:
-                verdicts[condition.text] = self._holds(condition, codes)
+                verdicts[condition.text] = self.holds(condition, codes)
             codes[~verdicts[condition.text], self.parameters[name].span] = np.nan
         return codes
 
-    def _holds(self, condition: Expression, codes: Floats) -> Mask:
+    def holds(self, condition: Expression, codes: Floats) -> Mask:
         """An absent parameter reads as null, but a condition on absent parameters alone is false."""
         names = sorted(condition.names)
         columns = self.columns(codes, names)
@@ -159,7 +170,7 @@ class Space:
                 broken[name] = Fault(f"{field}.{name}", "needs a value")
             except ValueError as error:
                 broken[name] = Fault(f"{field}.{name}", str(error), reprlib.repr(params[name]))
-        self._blank_inactive(codes)
+        self.blank_inactive(codes)
         faults += [fault for name, fault in broken.items() if self.active(codes, [name])[0]]
         if faults:
             raise InputError(faults=tuple(faults[:20]))
@@ -214,7 +225,7 @@ class Space:
         codes = self._filler.copy()
         for name in [*(name for name in self.parameters if name not in self.conditions), *self.conditions]:
             parameter = self.parameters[name]
-            present = self.active(self._blank_inactive(codes.copy()), [name])
+            present = self.active(self.blank_inactive(codes.copy()), [name])
             if not present.any():
                 continue
             if present.sum() * parameter.count + (~present).sum() > most:
@@ -223,7 +234,7 @@ class Space:
             grown = np.repeat(codes[present], len(options), axis=0)
             grown[:, parameter.span] = np.tile(options, (int(present.sum()), 1))
             codes = np.vstack([codes[~present], grown])
-        return self._blank_inactive(codes)
+        return self.blank_inactive(codes)
 
 
 def fingerprints(codes: Floats) -> list[int]:

@@ -23,7 +23,11 @@ class SwarmSpec(ClassicSettings):
         "feasible_first", description="How results that break a constraint on returned metrics are ranked."
     )
     penalty: float = Field(1000.0, gt=0, le=1e100, description="What one unit of violation costs.")
-    equality_tolerance: float = Field(1e-4, ge=0, description="How far the two sides of `==` may differ.")
+    equality_tolerance: float | None = Field(
+        None,
+        ge=0,
+        description="How far the sides of `==` may differ. By default 1e-4, or that share of smaller sides.",
+    )
 
     def changed(self, name: str) -> bool:
         """Whether a setting differs from its default."""

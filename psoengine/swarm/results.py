@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from psoengine.errors import InputError
+from psoengine.scalars import as_number
 from psoengine.space.arrays import Floats
 from psoengine.swarm.records import Result
 
@@ -18,15 +20,14 @@ class Reading(NamedTuple):
     columns: dict[str, Floats]
     metrics: list[Mapping[str, Any] | None]
     errors: list[str | None]
+    malformed: bool = False
+    """Whether a result lacked a number altogether, which NaN and the infinities do not."""
 
 
 def _finite(given: Any, what: str) -> float:
     if given is None:
-        raise ValueError(f"the objective returned no {what}")
-    try:
-        number = math.nan if isinstance(given, str | bytes) else float(given)
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
+        raise InputError(f"the objective returned no {what}")
+    number = as_number(given, f"the objective's {what}")
     if not math.isfinite(number):
         raise ValueError(f"the objective's {what} is {reprlib.repr(given)}, not a finite number")
     return number
@@ -46,7 +47,7 @@ def read_results(
     names = [*(objectives or ["value"]), *needed]
     labels = ["value" if name == "value" else f"metric {name!r}" for name in names]
     table = np.full((len(results), len(names)), np.nan)
-    width = len(names) - len(needed)
+    width, malformed = len(names) - len(needed), False
     for row, value in enumerate(values):
         given = dict(metrics[row] or {})
         if isinstance(value, Mapping):
@@ -62,4 +63,6 @@ def read_results(
                     table[row, column] = _finite(given.get(name), labels[column])
         except ValueError as error:
             table[row], errors[row] = np.nan, str(error)
-    return Reading(table[:, :width], dict(zip(needed, table[:, width:].T, strict=True)), metrics, errors)
+            malformed |= isinstance(error, InputError)
+    columns = dict(zip(needed, table[:, width:].T, strict=True))
+    return Reading(table[:, :width], columns, metrics, errors, malformed)

@@ -10,6 +10,7 @@ NESTED = {
     "degree": {"type": "int", "low": 2, "high": 4, "when": "kernel == 'poly'"},
     "kernel": {"type": "categorical", "choices": ["linear", "rbf", "poly"]},
 }
+WIDE = {"rate": {"type": "float", "low": 0, "high": 1}, "count": {"type": "int", "low": 0, "high": 10**9}}
 
 
 def test_an_inactive_parameter_is_absent_and_so_are_its_dependants():
@@ -32,11 +33,39 @@ def test_listing_counts_each_point_once():
         ("kernl == 'rbf'", "did you mean 'kernel'"),
         ("x", "depend on each other"),
         ("kernel ==", "space.x.when"),
+        ("kernel == 'RBF'", "did you mean 'rbf'"),
+        ("kernel in ['rbf', 'ploy']", "did you mean 'poly'"),
+        ("kernel != 'lineer'", "did you mean 'linear'"),
+        ("kernel == 'cosine'", "space.x.when: is never true"),
+        ("degree == '3'", "never true"),
+        ("degree > 2 and kernel == 'rbf'", "never true"),
+        ("coefficient and 2 * degree < 5", "never true"),
+        ("rate > 1", "never true"),
+        ("rate < 0.2 and rate > 0.3 and kernel == 'rbf'", "never true"),
+        ("77 < count < 78", "never true"),
+        ("false", "never true"),
     ],
 )
 def test_a_bad_condition_is_refused(when, message):
     with pytest.raises(InputError, match=message):
-        Space(NESTED | {"x": {"type": "binary", "when": when}})
+        Space(NESTED | WIDE | {"x": {"type": "binary", "when": when}})
+
+
+@pytest.mark.parametrize(
+    ("when", "values"),
+    [
+        ("0.5 < rate < 0.50001", {"rate": 0.500005}),
+        ("abs(rate - 0.123) < 1e-9", {"rate": 0.123}),
+        ("count in [77, 78] and degree == 3", {"count": 77}),
+        ("count * 2 == 154", {"count": 77}),
+        ("kernel in ['poly', 'cosine']", {}),
+        ("degree * 0.1 == 0.3", {}),
+    ],
+)
+def test_a_rare_condition_is_accepted(when, values):
+    space = Space(NESTED | WIDE | {"x": {"type": "binary", "when": when}})
+    params = {"kernel": "poly", "degree": 3, "coefficient": True, "rate": 0, "count": 0, "x": True}
+    assert "x" in space.validate(params | values)
 
 
 def test_validation_gives_the_types_of_a_trial_and_drops_inactive_values():

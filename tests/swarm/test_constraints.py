@@ -105,3 +105,59 @@ def test_a_pruned_trial_needs_no_metrics():
     swarm = Swarm(box("x"), constraints=["size <= 5"])
     verdict = swarm.tell(swarm.ask(), 1.0, pruned=True)
     assert (verdict.error, verdict.improved, swarm.best) == (None, False, None)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "in_tenths"),
+    [
+        ("a + b <= 0.3", lambda a, b: a + b <= 3),
+        ("a + b < 0.8", lambda a, b: a + b < 8),
+        ("a + b - 0.3 > 0", lambda a, b: a + b > 3),
+        ("(100 + a) - (100 + b) >= 0.1", lambda a, b: a - b >= 1),
+        ("3 * a <= b", lambda a, b: 3 * a <= b),
+        ("a / 3 * 3 == b", lambda a, b: a == b),
+        ("a + b != 0.3", lambda a, b: a + b != 3),
+        ("a + b <= 0.3 or a > 0.7", lambda a, b: a + b <= 3 or a > 7),
+        ("sum([a, b, -0.3]) <= 0", lambda a, b: a + b <= 3),
+        ("a % 0.2 == 0 and b // 0.1 == 3", lambda a, b: a % 2 == 0 and b == 3),
+    ],
+)
+def test_the_boundary_on_a_decimal_grid_is_exact(constraint, in_tenths):
+    space = {name: {"type": "float", "low": 0, "high": 0.8, "step": 0.1} for name in "ab"}
+    trials = Swarm(space, constraints=[constraint], settings={"strategy": "large"}).ask_many(100)
+    tried = {(round(10 * trial.params["a"]), round(10 * trial.params["b"])) for trial in trials}
+    assert tried == {(a, b) for a in range(9) for b in range(9) if in_tenths(a, b)}
+
+
+def test_large_whole_numbers_are_told_apart():
+    swarm = Swarm(box("a", 10**15 - 3, 10**15, "int"), constraints=["a - 1 < 999999999999998"])
+    assert {trial.params["a"] for trial in swarm.ask_many(9)} == {10**15 - 3, 10**15 - 2}
+
+
+@each_strategy
+@pytest.mark.parametrize("constraint", ["lr == 2 * floor_lr", "lr - 2 * floor_lr == 0"])
+@pytest.mark.parametrize(("high", "log"), [(3e-5, False), (0.1, True)])
+def test_an_equality_between_small_parameters_binds(settings, constraint, high, log):
+    space = {name: {"type": "float", "low": 1e-6, "high": high, "log": log} for name in ("lr", "floor_lr")}
+    history = drive(
+        Swarm(space, 12, constraints=[constraint], settings=settings), lambda params: params["lr"]
+    )
+    assert [params["lr"] / params["floor_lr"] for params in history] == pytest.approx([2] * 12, rel=3e-4)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "tolerance", "meets", "misses"),
+    [
+        ("m == 2e-5", None, 2.0001e-5, 2.001e-5),
+        ("m == 2 * n", None, 2.0001e-5, 2.001e-5),
+        ("m == 0", None, 0.9e-4, 1.1e-4),
+        ("m == 500", None, 500.00009, 500.00011),
+        ("m == 2e-5", 0.01, 0.009, 0.011),
+    ],
+)
+def test_the_tolerance_on_metrics(constraint, tolerance, meets, misses):
+    swarm = Swarm(box("x"), constraints=[constraint], settings={"equality_tolerance": tolerance})
+    assert [swarm.tell(swarm.ask(), 1, {"m": m, "n": 1e-5}).feasible for m in (meets, misses)] == [
+        True,
+        False,
+    ]

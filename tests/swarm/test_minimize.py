@@ -72,12 +72,34 @@ def test_a_failure_never_wins(failure):
 
 
 def test_the_message_says_why_there_is_no_result_or_why_it_ended_early():
-    assert "'no', not a finite number" in minimize(lambda x: "no", BOUNDS, 3).message
+    assert "nan, not a finite number" in minimize(lambda x: np.nan, BOUNDS, 3).message
     assert "x[0] >= 6" in minimize(bowl, BOUNDS, 3, constraints=["x[0] >= 6"]).message
     constant = minimize(np.sum, [(2, 2), (3, 3)], 2000)
     assert (constant.fun, constant.nfev, "used up" in constant.message) == (5, 1, True)
     stopped = minimize(bowl, BOUNDS, 10**6, vectorized=True, settings={"on_collapse": "stop"})
     assert (stopped.nfev < 10_000, "collapsed" in stopped.message) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("returned", "message"),
+    [
+        (None, "returned no value"),
+        ("0.5", "must be a number, not '0.5'"),
+        ([1, 2], "must be a number"),
+        ({"loss": 1, "risk": 0}, "returned no value"),
+        ({"value": 1, "rsik": 0}, "returned no metric 'risk'"),
+    ],
+)
+def test_a_mistake_in_the_first_result_is_raised_at_once(returned, message):
+    calls = []
+    with pytest.raises(ValueError, match=f"f: .*{message}"):
+        minimize(lambda x: calls.append(x) or returned, BOUNDS, 2000, constraints=["risk <= 1"])
+    assert len(calls) == 1
+
+
+def test_a_function_that_has_worked_may_fail_with_none():
+    results = iter([np.nan, 2, None, np.array([1.0])])
+    assert minimize(lambda x: next(results), BOUNDS, 4).fun == 1
 
 
 def test_an_exception_from_the_function_is_raised():

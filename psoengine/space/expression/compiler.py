@@ -1,14 +1,14 @@
 """The allowed grammar: each kind of node becomes a closure, and any other is refused."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from functools import reduce
 
 import numpy as np
 
 from psoengine.errors import InputError
-from psoengine.space.expression import operators
+from psoengine.space.expression import decimals, operators
 from psoengine.space.expression.functions import FUNCTIONS
 from psoengine.space.expression.operators import Operation, elementwise
 from psoengine.space.expression.syntax import CONSTANTS, Atoms, source_of
@@ -45,16 +45,26 @@ _OPERATIONS: dict[type[ast.AST], Operation] = {
     ast.Gt: elementwise(np.greater),
     ast.GtE: elementwise(np.greater_equal),
 }
+_DECIMAL_OPERATIONS: dict[type[ast.AST], Operation] = {
+    ast.Add: decimals.add,
+    ast.Sub: decimals.subtract,
+    ast.FloorDiv: decimals.floor_divide,
+    ast.Mod: decimals.remainder,
+    ast.MatMult: decimals.tidied(operators.product),
+    **{kind: decimals.tidied(_OPERATIONS[kind]) for kind in (ast.Mult, ast.Div, ast.Pow)},
+}
+_SUMS = frozenset({"sum", "mean", "cumsum", "diff", "std"})
 
 
 class Compiler:
     """Compiles one tree, noting the names and the named constants that it uses."""
 
-    def __init__(self, atoms: Atoms) -> None:
+    def __init__(self, atoms: Atoms, discrete: Collection[str] | None) -> None:
         self.names: set[str] = set()
         self.constants: set[str] = set()
         self._atoms = atoms
-        self._depth = self._steps = 0
+        self._discrete = discrete
+        self._depth = self._steps = self._other_names = 0
 
     def compile(self, node: ast.expr) -> Step:
         self._depth += 1
@@ -105,22 +115,29 @@ class Compiler:
         atom = self._atoms[stand_in]
         if (name := atom.name) is not None:
             self.names.add(name)
+            self._other_names += name not in (self._discrete or ())
             return lambda scope: scope.look_up(name)
         if atom.source in CONSTANTS:
             self.constants.add(atom.source)
         constant = from_item(atom.constant)
         return lambda scope: constant
 
+    def _only_discrete_since(self, other_names: int) -> bool:
+        return self._discrete is not None and self._other_names == other_names
+
     def _arithmetic(self, node: ast.expr) -> Step:
         """`a + b + c` runs as a loop, so that a long sum is not a deep one."""
-        links = []
+        chain, before = [], self._other_names
         while isinstance(node, ast.BinOp):
             if type(node.op) not in _OPERATIONS:
                 raise self._refusal(node)
-            links.append((_OPERATIONS[type(node.op)], self.compile(node.right)))
+            chain.append(node)
             node = node.left
-        first = self.compile(node)
-        links.reverse()
+        first, links = self.compile(node), []
+        for link in reversed(chain):
+            operand = self.compile(link.right)
+            operations = _DECIMAL_OPERATIONS if self._only_discrete_since(before) else _OPERATIONS
+            links.append((operations[type(link.op)], operand))
 
         def run(scope: Scope) -> Value:
             value = first(scope)
@@ -164,7 +181,11 @@ class Compiler:
             raise InputError(
                 f"{name} takes {function.arguments or '1 or more'} argument(s), not {len(arguments)}"
             )
-        return _applied(function.apply, [self.compile(argument) for argument in arguments])
+        before = self._other_names
+        steps, apply = [self.compile(argument) for argument in arguments], function.apply
+        if self._only_discrete_since(before):
+            apply = decimals.tidied_sum(apply) if name in _SUMS else decimals.tidied(apply)
+        return _applied(apply, steps)
 
 
 def _equality(*sides: ast.expr) -> Operation:

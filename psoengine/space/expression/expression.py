@@ -1,6 +1,7 @@
 """An expression, evaluated for one point or for many at once."""
 
 import ast
+import math
 import reprlib
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
@@ -47,10 +48,11 @@ class Expression:
     """Arithmetic and logic over named values. Whatever is wrong with it raises `InputError` for `field`.
 
     A result with no finite answer, such as `1 / 0` or `log(-1)`, is an infinity or NaN and not an error.
+    With `discrete`, arithmetic on those names and on constants is decimal: 0.1 + 0.2 is 0.3.
     """
 
-    def __init__(self, text: str, field: str = "") -> None:
-        self.text, self.field = text, field
+    def __init__(self, text: str, field: str = "", discrete: Collection[str] | None = None) -> None:
+        self.text, self.field, self._discrete = text, field, discrete
         try:
             self._compile(*syntax.parse(text))
         except InputError as error:
@@ -59,8 +61,8 @@ class Expression:
     def __repr__(self) -> str:
         return f"Expression({self.text!r})"
 
-    def __reduce__(self) -> tuple[type["Expression"], tuple[str, str]]:
-        return Expression, (self.text, self.field)
+    def __reduce__(self) -> tuple[type["Expression"], tuple[Any, ...]]:
+        return Expression, (self.text, self.field, self._discrete)
 
     def check_names(self, known: Collection[str]) -> None:
         """Refuse a name that is not `known`, and a constant such as `pi` that hides one that is."""
@@ -77,6 +79,30 @@ class Expression:
             return []
         sides = [self._part(node) for node in (self._tree.left, *self._tree.comparators)]
         return [(sides[at], _SIGNS[type(test)], sides[at + 1]) for at, test in enumerate(self._tree.ops)]
+
+    @property
+    def texts(self) -> set[str]:
+        """The constants that are text."""
+        return {atom.constant for atom in self._atoms.values() if isinstance(atom.constant, str)}
+
+    def thresholds(self, name: str) -> list[float] | None:
+        """The numbers that `name` is compared with; None if it is used in any other way."""
+        if name not in self.names:
+            return []
+        uses = {stand_in for stand_in, atom in self._atoms.items() if atom.name == name}
+        numbers: list[float] = []
+        for node in ast.walk(self._tree):
+            sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+            own = [side for side in sides if isinstance(side, ast.Name) and side.id in uses]
+            others = [self._part(side) for side in sides if side not in own] if own else []
+            if others and not any(other.names for other in others):
+                uses -= {side.id for side in own}
+                for other in others:
+                    items = other.evaluate_many({}, 1, vectors=True)[0].tolist()
+                    numbers += [
+                        item for item in items if isinstance(item, int | float) and not math.isnan(item)
+                    ]
+        return None if uses else numbers
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
         """The result for one point: a float, bool, text, None or list. A vector of truths must all hold."""
@@ -112,7 +138,7 @@ class Expression:
         return results
 
     def _compile(self, tree: ast.expr, atoms: syntax.Atoms) -> None:
-        compiler = Compiler(atoms)
+        compiler = Compiler(atoms, self._discrete)
         self._tree, self._atoms, self._run = tree, atoms, compiler.compile(tree)
         self.names = frozenset(compiler.names)
         self._constants = frozenset(compiler.constants)
@@ -120,6 +146,7 @@ class Expression:
     def _part(self, node: ast.expr) -> "Expression":
         part = object.__new__(Expression)
         part.text, part.field = syntax.source_of(node, self._atoms), self.field
+        part._discrete = self._discrete
         part._compile(node, self._atoms)
         return part
 
