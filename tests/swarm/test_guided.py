@@ -90,7 +90,7 @@ def test_it_meets_a_returned_equality():
     def objective(params):
         return {"value": params["a"] ** 2 + params["b"] ** 2, "total": params["a"] + 2 * params["b"]}
 
-    assert median_best(box("ab"), objective, 80, constraints=["total == 1"]) < 0.2 * 1.1
+    assert median_best(box("ab"), objective, 80, constraints=["total == 1"]) < 0.2 * 1.01
 
 
 def test_noise_does_not_lead_it_astray():

@@ -49,9 +49,10 @@ class Guide:
         if failed.any():
             terms.append(self._safety(sight, failed[order], memory.total))
         if len(scored):
+            allowed = memory.tolerances()
             if problem.returned and problem.settings.constraint_handling == "feasible_first":
-                terms += self._feasibility(sight, residuals, memory.total)
-            ranks = [problem.rank(column, residuals) for column in objectives.T]
+                terms += self._feasibility(sight, residuals, allowed, memory.total)
+            ranks = [problem.rank(column, residuals, allowed) for column in objectives.T]
             eligible = (ranks[0][0] == 0) & ~pruned
             if eligible.any() or not problem.returned:
                 hopeful[: len(order)] = False
@@ -110,13 +111,13 @@ class Guide:
 
         return safety
 
-    def _feasibility(self, sight: Sight, residuals: Floats, total: int) -> list[Term]:
+    def _feasibility(self, sight: Sight, residuals: Floats, allowed: Floats, total: int) -> list[Term]:
         returned = self._problem.returned
         # Large residuals are squashed; only their sign matters.
         units = np.maximum(np.median(np.abs(residuals), axis=0), 1e-100) * 3
         squashed = np.arcsinh(residuals / units)
         spreads = np.maximum(squashed.std(axis=0), 1e-3)
-        tolerances = np.arcsinh(max(returned.tolerance, 1e-12) / units) / spreads
+        tolerances = np.arcsinh(allowed / units) / spreads
         squashed /= spreads
         # A rule that no result has broken can wait. Of the rest, the most often broken come first.
         broken = (returned.excess(residuals) > 0).sum(axis=0)

@@ -1,5 +1,6 @@
 """The results that the guide learns from: all of them at first, then a bounded selection."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ CAPACITY = 160
 _BEST = 64
 _RECENT = 32
 _LEADERS = 12
+_CYCLE, _TIGHT_AT = 100, 0.7
 
 
 class Memory:
@@ -39,11 +41,27 @@ class Memory:
             self.positions = self.positions[kept]
             self.scores = self.scores.take(kept)
 
-    def ranking(self) -> Ints:
+    def tolerances(self) -> Floats:
+        """For each constraint, how far an equality may now be missed.
+
+        Held tight, the swarm would stay where it first met one. So each starts as wide as most misses
+        and tightens, again and again, since a long study may be stopped at any time.
+        """
+        problem = self._problem
+        final = np.full(len(problem.returned), max(problem.returned.tolerance, 1e-12))
+        misses = np.abs(self.scores.residuals[np.isfinite(self.scores.objectives[:, 0])])
+        if not problem.returned.equalities.any() or not len(misses):
+            return final
+        cycle = problem.budget / math.ceil(problem.budget / _CYCLE)
+        tightness = min(problem.spent % cycle / cycle / _TIGHT_AT, 1.0) ** 2
+        wide = np.maximum(np.quantile(misses, 0.9, axis=0), final)
+        return np.asarray(wide ** (1 - tightness) * final**tightness)
+
+    def ranking(self, tolerances: Floats | None = None) -> Ints:
         """Rows from best to worst. Estimates come after completed trials, and failures last."""
         objectives, residuals, pruned, _ = self.scores
         failed = np.isinf(objectives[:, 0])
-        violation, fitness = self._problem.rank(objectives[:, 0], residuals)
+        violation, fitness = self._problem.rank(objectives[:, 0], residuals, tolerances)
         if self._problem.objective_count > 1:
             fitness = np.zeros(len(objectives))
             rows = np.flatnonzero((violation == 0) & ~pruned)
@@ -52,7 +70,7 @@ class Memory:
 
     def leader(self) -> Floats:
         """The position that moves are drawn to: gbest, or with several objectives one of the best."""
-        ranking = self.ranking()
+        ranking = self.ranking(self.tolerances())
         several = self._problem.objective_count > 1
         place = self._problem.rng.integers(min(len(ranking) // 4 + 1, _LEADERS)) if several else 0
         leader = self.positions[ranking[place], :]
