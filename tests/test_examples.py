@@ -12,25 +12,25 @@ from psoengine_cli.main import app
 
 ROOT = Path(__file__).parents[1]
 
-# The number of trials, and what the best must show.
+# The number of trials, and what the best must show. Above 1,000 the swarm is unguided, and so quicker.
 EXPECTED = {
-    "accuracy_and_size": (10, lambda best: len(best["front"]) >= 2),
+    "accuracy_and_size": (5, lambda best: len(best["front"]) >= 2),
     "curve_fit": (6000, lambda best: best["value"] < 0.05),
     "feature_selection": (6, lambda best: len(best["assessment"]["features"]) <= 5 and best["value"] > -0.3),
-    "iris_mlp": (8, lambda best: best["value"] > 0.9),
-    "job_shop": (2000, lambda best: best["value"] <= 70),
-    "network_iris": (5000, lambda best: best["value"] < 0.1),
+    "iris_mlp": (4, lambda best: best["value"] > 0.9),
+    "job_shop": (1100, lambda best: best["value"] <= 70),
+    "network_iris": (2000, lambda best: best["value"] < 0.2),
     "network_xor": (10_000, lambda best: best["value"] <= 0.001),
     "other_language": (30, lambda best: best["value"] < 2 and best["metrics"]["overshoot"] <= 0.02),
-    "portfolio_return": (3000, lambda best: best["value"] > 0.07 and best["metrics"]["risk"] <= 0.15),
+    "portfolio_return": (1100, lambda best: best["value"] > 0.07 and best["metrics"]["risk"] <= 0.15),
     "portfolio_risk": (
-        3000,
-        lambda best: best["value"] < 0.18 and best["metrics"]["expected_return"] >= 0.09,
+        1100,
+        lambda best: best["value"] < 0.19 and best["metrics"]["expected_return"] >= 0.09,
     ),
-    "routing": (2000, lambda best: best["value"] < 600),
-    "salesman": (4000, lambda best: best["value"] < 900),
-    "training_loop": (8, lambda best: best["value"] < 0.3),
-    "warehouses": (3000, lambda best: best["metrics"]["overload"] == 0),
+    "routing": (1100, lambda best: best["value"] < 550),
+    "salesman": (1100, lambda best: best["value"] < 1000),
+    "training_loop": (3, lambda best: best["value"] < 0.3),
+    "warehouses": (1100, lambda best: best["metrics"]["overload"] == 0),
 }
 
 

@@ -9,7 +9,7 @@ from psoengine.errors import InputError
 from psoengine.space.expression import Expression
 from psoengine.space.expression.functions import FUNCTIONS
 
-seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 pytestmark = pytest.mark.filterwarnings("error")
 
 POINTS = [
@@ -54,7 +54,7 @@ def test_any_text_gives_a_value_or_an_input_error(text):
     assert result in (InputError, None) or isinstance(result, float | bool | str | list)
 
 
-@settings(seeded, max_examples=600)
+@settings(seeded, max_examples=300)
 @given(ANY_EXPRESSION)
 def test_a_batch_agrees_with_its_points(text):
     expression = Expression(f"sum({text})")

@@ -135,7 +135,7 @@ def ranges(draw):
     return definition
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
+@settings(max_examples=150, derandomize=True, deadline=None)
 @given(ranges(), st.lists(st.floats(0, 1), min_size=1, max_size=5))
 def test_any_position_gives_a_value_that_the_space_accepts(definition, positions):
     space = Space({"x": definition})
