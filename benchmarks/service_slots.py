@@ -56,7 +56,7 @@ def main():
         print(f"Idle server with local slots: {held_megabytes(server):.0f} MB")
         objective = {"kind": "model", "dataset": churn_table(cluster.folder / "churn.csv"), "target": "churn"}
         server.finish(server.client.submit({"objective": objective, "stop": {"trials": 10}})["id"])
-        eventually(lambda: not psutil.Process(server.process.pid).children())
+        time.sleep(25)  # idle evaluators close after 20 s
         print(f"The same after a model study: {held_megabytes(server):.0f} MB")
 
 

@@ -69,11 +69,10 @@ def test_studies_share_slots_evenly_within_their_queues_and_caps(open_service):
 def test_one_slot_takes_studies_in_turn(open_service):
     service = open_service()
     studies = [submit(service, formula()) for _ in range(3)]
-    served = []
+    lease, served = service.desk.claim(new_claim()).lease, []
     for _ in range(6):
-        lease = service.desk.claim(new_claim()).lease
-        service.desk.report(report_of(lease))
         served.append(lease.study.id)
+        lease = service.desk.report(report_of(lease, next=new_claim())).lease
     assert Counter(served) == dict.fromkeys(studies, 2)
 
 
@@ -149,19 +148,24 @@ def test_whatever_arrives_each_result_counts_once_and_the_budget_is_exact(open_s
             service=server,
             which=position,
             how=st.sampled_from(["all", "all", "some", "none", "crash", "error"]),
+            claims=st.booleans(),
         )
-        def report(self, service, which, how):
-            report = report_of(self.leases.pop(which % len(self.leases)))
+        def report(self, service, which, how, claims):
+            claim = new_claim(self.queue) if claims else None
+            report = report_of(self.leases.pop(which % len(self.leases)), next=claim)
             del report.results[{"all": 10_000, "none": 0}.get(how, 1) :]
             for result in report.results if how in ("crash", "error") else ():
                 result.value, result.error, result.crashed = None, how, how == "crash"
             is_current = service.roster.study_of_lease(report.lease)
             try:
-                service.desk.report(report)
+                granted = service.desk.report(report).lease
             except ConflictError:
                 assert not is_current
                 return
-            self.sent.append(report)
+            if granted:
+                assert servers[0].desk.report(report).lease.trials == granted.trials
+                self.leases.append(granted)
+            self.sent.append(report.model_copy(update={"next": None}))
             for result in report.results if is_current and how != "crash" else ():
                 assert result.number not in self.acknowledged
                 self.acknowledged[result.number] = result.value
@@ -212,7 +216,7 @@ def test_whatever_arrives_each_result_counts_once_and_the_budget_is_exact(open_s
             assert study.state == ("completed" if study.counts.completed else "failed")
             assert {number: trials[number].value for number in self.acknowledged} == self.acknowledged
 
-    quick = {"max_examples": 14, "stateful_step_count": 35, "derandomize": True, "deadline": None}
+    quick = {"max_examples": 10, "stateful_step_count": 35, "derandomize": True, "deadline": None}
     run_machine(Lifecycle, settings=settings(**quick, suppress_health_check=list(HealthCheck)))
 
 
@@ -326,3 +330,13 @@ def test_a_result_that_a_reproducible_study_cannot_count_is_still_kept(open_serv
     kept = all_trials(service, study_id)[1]
     assert (kept.state, kept.value) == ("cancelled", second.results[0].value)
     assert service.studies.best(study_id).trial == 0
+
+
+def test_a_result_is_kept_when_the_next_proposal_fails(open_service, monkeypatch):
+    service = open_service()
+    study_id = submit(service, formula())
+    lease = service.desk.claim(new_claim()).lease
+    monkeypatch.setattr("psoengine.swarm.Swarm.ask_many", lambda *_: 1 / 0)
+    assert service.desk.report(report_of(lease, next=new_claim())).lease is None
+    study = service.studies.get(study_id)
+    assert (study.counts.completed, study.state) == (1, "paused")

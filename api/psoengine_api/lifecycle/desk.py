@@ -1,20 +1,18 @@
 """Where workers claim, heartbeat and report: over HTTP, or directly when they run in the server."""
 
-import itertools
 import logging
-import threading
 import time
-from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from psoengine.errors import ConflictError, InputError, NotFoundError, UnavailableError
+from psoengine.errors import EXPLAINED_ERRORS, ConflictError, InputError, NotFoundError, UnavailableError
 from psoengine.spec.work import CONCLUSION, Claim, Heartbeat, HeartbeatReply, Lease, Offer, Report
 from psoengine_api.lifecycle import control, ending, offers, results
 from psoengine_api.lifecycle.keeper import Keeper
 from psoengine_api.lifecycle.ledger import Batch
 from psoengine_api.lifecycle.study import Study
+from psoengine_api.lifecycle.turns import Turns
 from psoengine_api.store.files import Files
 from psoengine_api.store.records import DuplicateError, Records
 from psoengine_api.store.roster import Demand, Roster
@@ -39,56 +37,39 @@ class Desk:
         self._roster = roster
         self._files = files
         self._lease_seconds = lease_seconds
-        self._choosing = threading.Lock()
-        self._granting: Counter[str] = Counter()
-        self._turns = itertools.count(1)
-        self._last_turn: dict[str, int] = {}
+        self._turns = Turns()
         self._shunned: dict[str, float] = {}
 
     def claim(self, claim: Claim) -> Offer:
         if study_id := self._roster.study_of_lease(claim.lease):
             return Offer(lease=self._grant(study_id, claim))
-        now = time.monotonic()
-        work = [demand for demand in self._roster.work(self.only) if self._shunned.get(demand.id, now) <= now]
+        work = self._work()
         suitable = [demand for demand in work if demand.suits(claim.worker)]
         only_for_others = not suitable and any(demand.queue in claim.worker.queues for demand in work)
         while suitable:
-            chosen = self._choose(suitable, claim.warm)
-            try:
+            with self._turns.take(suitable, claim.warm) as chosen:
                 if lease := self._grant(chosen.id, claim):
                     return Offer(lease=lease)
-            finally:
-                with self._choosing:
-                    self._granting -= Counter([chosen.id])
             suitable.remove(chosen)
         return Offer(rest=_REST_SECONDS if only_for_others else 0)
 
-    def _choose(self, suitable: list[Demand], warm: str | None) -> Demand:
-        """The study that holds the fewest slots; among equals the warm one, then the longest unserved."""
+    def _work(self) -> list[Demand]:
+        now = time.monotonic()
+        return [demand for demand in self._roster.work(self.only) if self._shunned.get(demand.id, now) <= now]
 
-        def place(demand: Demand) -> tuple[int, bool, int]:
-            slots = demand.leases + self._granting[demand.id]
-            return slots, demand.id != warm, self._last_turn.get(demand.id, 0)
-
-        with self._choosing:
-            chosen = min(suitable, key=place)
-            self._granting[chosen.id] += 1
-            self._last_turn[chosen.id] = next(self._turns)
-        return chosen
+    def _lease(self, study: Study, claim: Claim) -> Lease | None:
+        batch = next((batch for batch in study.held if batch.lease == claim.lease), None)
+        if batch is None:
+            ending.settle(study)
+            batch = offers.grant(study, claim.lease, claim.worker, self._lease_seconds)
+        if batch is None:
+            ending.settle(study)
+            return None
+        return offers.lease_document(study, batch)
 
     def _grant(self, study_id: str, claim: Claim) -> Lease | None:
-        def step(study: Study) -> Lease | None:
-            batch = next((batch for batch in study.held if batch.lease == claim.lease), None)
-            if batch is None:
-                ending.settle(study)
-                batch = offers.grant(study, claim.lease, claim.worker, self._lease_seconds)
-            if batch is None:
-                ending.settle(study)
-                return None
-            return offers.lease_document(study, batch)
-
         try:
-            return self._keeper.apply(study_id, step)
+            return self._keeper.apply(study_id, lambda study: self._lease(study, claim))
         except NotFoundError:
             return None
         except DuplicateError:
@@ -106,10 +87,31 @@ class Desk:
             return None
 
     def report(self, report: Report) -> Offer:
-        self._keeper.apply(report.study, lambda study: self._take_report(study, report))
+        if report.next and self._turns.keeps(report.study, self._work(), report.next):
+            if lease := self._report_and_stay(report, report.next):
+                return Offer(lease=lease)
+        else:
+            self._keeper.apply(report.study, lambda study: self._take_report(study, report))
         return self.claim(report.next) if report.next else Offer()
 
-    def _take_report(self, study: Study, report: Report) -> None:
+    def _report_and_stay(self, report: Report, claim: Claim) -> Lease | None:
+        """Take the report and grant more of the same study, in one commit."""
+
+        def step(study: Study) -> Lease | None:
+            taken = self._take_report(study, report)
+            fits = study.spec.queue in claim.worker.queues and claim.worker.id not in study.ledger.unfit
+            return self._lease(study, claim) if taken and fits else None
+
+        try:
+            return self._keeper.apply(report.study, step)
+        except EXPLAINED_ERRORS:
+            raise
+        except Exception:  # a fault in proposing must not cost the results; the claim will meet it again
+            self._keeper.apply(report.study, lambda study: self._take_report(study, report))
+            return None
+
+    def _take_report(self, study: Study, report: Report) -> bool:
+        """False if it was taken before."""
         numbers = {result.number for result in report.results}
         if len(numbers) < len(report.results):
             raise InputError("a trial is reported twice", "results")
@@ -118,7 +120,7 @@ class Desk:
             if numbers and not self._was_taken(study, report):
                 raise ConflictError(f"lease {report.lease} was superseded or cancelled")
             if numbers or batch is None:
-                return
+                return False
         # Of a lost batch, only the trials that have not been offered again still count.
         current = set(batch.numbers)
         if batch.status == "held" and not numbers <= current:
@@ -130,6 +132,7 @@ class Desk:
             study.ledger.unfit[report.unfit.worker] = report.unfit.error
             study.ledger.unfit_at = study.now
         results.accept(study, batch, [result for result in report.results if result.number in current])
+        return True
 
     def _was_taken(self, study: Study, report: Report) -> bool:
         """Whether this report has been committed before, and only the reply was lost."""
