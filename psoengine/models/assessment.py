@@ -11,13 +11,12 @@ from sklearn.base import clone
 from psoengine.models.arrays import Array, Rows
 from psoengine.models.encoding import TableEncoder
 from psoengine.models.families import Style
+from psoengine.models.interval import LEVEL, interval
 from psoengine.models.learner import Learner
 from psoengine.models.problem import Problem
 from psoengine.models.saved import TableModel, TableReader, save_model
 from psoengine.tables import narrow
 
-_LEVEL, _Z = 0.95, 1.96
-_MOST_RESAMPLES, _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 400, 100, 10_000_000
 _TIME_BLOCKS = 20
 _MOST_CONFUSED = 30
 _MOST_POINTS = 500
@@ -95,7 +94,7 @@ def _baseline(problem: Problem, encoder: TableEncoder, learner: Learner) -> floa
         response = fitted.respond(inputs, problem.scorer.methods)
     except Exception:  # defaults that do not suit the table must not cost the study its model
         return None
-    return _score(problem, problem.y[problem.splits.test], response)
+    return problem.scorer.if_defined(problem.y[problem.splits.test], response)
 
 
 def _assess(problem: Problem, encoder: TableEncoder, learner: Learner) -> dict[str, Any]:
@@ -107,9 +106,9 @@ def _assess(problem: Problem, encoder: TableEncoder, learner: Learner) -> dict[s
         if problem.scorer.methods == ("predict",)
         else fitted.respond(inputs, problem.scorer.methods)
     )
-    score = _score(problem, y, response)
-    low, high = (None, None) if score is None else _interval(problem, rows, response, score)
-    test = {"score": score, "low": low, "high": high, "level": _LEVEL, "rows": len(rows)}
+    score = problem.scorer.if_defined(y, response)
+    low, high = interval(problem.scorer, y, response, _blocks(problem, rows), problem.decisions.seed)
+    test = {"score": score, "low": low, "high": high, "level": LEVEL, "rows": len(rows)}
     if problem.decisions.classes:
         test["accuracy"] = float(np.mean(y == predicted))
         return {"test": test, "confusion": _confusion(problem.decisions.classes, y, predicted)}
@@ -121,44 +120,16 @@ def _assess(problem: Problem, encoder: TableEncoder, learner: Learner) -> dict[s
     }
 
 
-def _score(problem: Problem, y: Array, response: Array) -> float | None:
-    try:
-        return _finite(problem.scorer(y, response))
-    except ValueError:  # undefined on these rows, such as a logarithmic error of a negative prediction
-        return None
-
-
 def _finite(number: float) -> float | None:
     return float(number) if math.isfinite(number) else None
 
 
-def _interval(
-    problem: Problem, rows: Rows, response: Array, score: float
-) -> tuple[float | None, float | None]:
-    """A percentile bootstrap that draws dependent rows together: duplicates, groups or stretches of time."""
-    blocks = problem.splits.units[rows]
-    if problem.times is not None:
-        times = problem.times[rows] - problem.times[rows].min()
-        blocks = times * _TIME_BLOCKS // (times.max() + 1)
-    blocks = np.unique(blocks, return_inverse=True)[1]
-    count, y, positions = int(blocks.max()) + 1, problem.y[rows], np.arange(len(rows))
-    generator = np.random.default_rng(problem.decisions.seed)
-    scores = []
-    for _ in range(min(max(_RESAMPLED_ROWS // len(rows), _FEWEST_RESAMPLES), _MOST_RESAMPLES)):
-        drawn = np.repeat(
-            positions, np.bincount(generator.integers(count, size=count), minlength=count)[blocks]
-        )
-        if (resampled := _score(problem, y[drawn], response[drawn])) is not None:
-            scores.append(resampled)
-    if count < 2 or not scores:
-        return None, None
-    bounds = [score, *np.quantile(scores, [(1 - _LEVEL) / 2, (1 + _LEVEL) / 2]).tolist()]
-    if problem.scorer.name == "accuracy":
-        # No resample of faultless rows has a fault, so Wilson's interval sets the least width.
-        reach = _Z * math.sqrt(score * (1 - score) / len(rows) + (_Z / len(rows)) ** 2 / 4)
-        centre, shrink = score + _Z**2 / (2 * len(rows)), 1 + _Z**2 / len(rows)
-        bounds += [max((centre - reach) / shrink, 0), min((centre + reach) / shrink, 1)]
-    return min(bounds), max(bounds)
+def _blocks(problem: Problem, rows: Rows) -> Array:
+    """Which rows depend on each other: duplicates, groups or stretches of time."""
+    if problem.times is None:
+        return problem.splits.units[rows]
+    times = problem.times[rows] - problem.times[rows].min()
+    return np.asarray(times * _TIME_BLOCKS // (times.max() + 1))
 
 
 def _confusion(classes: list[Any], y: Array, predicted: Array) -> dict[str, Any]:

@@ -74,6 +74,7 @@ def decide(table: Table, spec: PredictionSpec, folds: int, seed: int) -> tuple[P
         problem = Problem(table, decisions.model_copy(update={given_up: None}), keys)
     _check_splits(problem)
     _check_scorer(problem)
+    problem.decisions.needs_probabilities = problem.scorer.needs_probabilities
     found = leaks.strengths(
         frame, features, problem.y, problem.classes, problem.splits.search, problem.splits.units
     )

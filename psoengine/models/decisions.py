@@ -18,6 +18,7 @@ class Decisions(BaseModel):
     positive: int = 1
     """A position in `classes`."""
     scoring: str
+    needs_probabilities: bool = False
     features: dict[str, str]
     """How each is encoded, by name."""
     ids: list[str]

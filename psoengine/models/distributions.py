@@ -1,6 +1,6 @@
 """scikit-learn's `param_distributions` as a space that a swarm can move in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -41,20 +41,27 @@ def _translate(name: str, values: Any, generator: np.random.RandomState) -> tupl
         low, high = values.support()
         if getattr(getattr(values, "dist", None), "name", None) == "randint":
             return {"type": "int", "low": int(low), "high": int(high)}, int
-        kind = int if hasattr(values, "pmf") else float
         # The ends themselves, such as the 0 of uniform(0, 1), are often values that an estimator refuses.
         first, last = (1e-6 if np.isfinite(end) else _TAIL for end in (low, high))
-        return {"type": "float", "low": first, "high": 1 - last}, lambda share: kind(values.ppf(share))
-    if hasattr(values, "rvs"):
+        if not hasattr(values, "pmf"):
+            return {"type": "float", "low": first, "high": 1 - last}, lambda share: float(values.ppf(share))
+        # Many quantiles give one value, so the values are listed, and none is tried twice.
+        steps = np.unique(values.ppf(np.linspace(first, 1 - last, _DRAWS)))
+        values = (steps if (steps % 1).any() else steps.astype(int)).tolist()
+    elif hasattr(values, "rvs"):
         values = [values.rvs(random_state=generator) for _ in range(_DRAWS)]
-    if not len(values := list(values)):
+    if not len(values := list({_identity(each): each for each in values}.values())):
         raise ValueError(f"The list of values for {name!r} is empty.")
     if all(isinstance(value, Real) and not isinstance(value, bool) for value in values):
-        # By type as well: to a forest, max_features 1 is not 1.0.
-        values = [value for _, value in sorted({(type(each), each) for each in values}, key=_by_value)]
+        values.sort(key=lambda each: (each, type(each).__name__))
         return {"type": "int", "low": 0, "high": len(values) - 1}, values.__getitem__
     return {"type": "categorical", "choices": list(range(len(values)))}, values.__getitem__
 
 
-def _by_value(typed: tuple[type, Any]) -> tuple[Any, str]:
-    return typed[1], typed[0].__name__
+def _identity(value: Any) -> Hashable:
+    """By type as well: to a forest, max_features 1 is not 1.0."""
+    if isinstance(value, list | tuple):
+        return type(value), *map(_identity, value)
+    if isinstance(value, dict):
+        return dict, _identity(list(value.items()))
+    return type(value), value if isinstance(value, Hashable) else id(value)

@@ -54,7 +54,7 @@ class Learner(BaseEstimator):  # type: ignore[misc]
             self.classes_ = np.asarray(self.classes)
             self.seen_ = np.flatnonzero(np.bincount(y))
             if self.calibrate and not hasattr(self.estimator_, "predict_proba"):
-                self.estimator_ = _calibrated(self.estimator_, y)
+                self.estimator_ = calibrated(self.estimator_)
         elif self.scale_target:
             self.centre_, self.spread_ = float(y.mean()), float(y.std()) or 1.0
             y = ((y - self.centre_) / self.spread_).astype(inputs.dtype)
@@ -107,14 +107,24 @@ class Learner(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _calibrated(classifier: Any, y: Array) -> Any:
+def calibrated(classifier: Any) -> Any:
     from sklearn.calibration import CalibratedClassifierCV
 
-    counts = np.bincount(y)
-    rows = np.arange(len(y))
-    # A class too rare for inner folds leaves only the training rows themselves to calibrate on.
-    folds = _CALIBRATION_FOLDS if counts[counts > 0].min() >= _CALIBRATION_FOLDS else [(rows, rows)]
-    return CalibratedClassifierCV(classifier, cv=folds, ensemble=False)
+    return CalibratedClassifierCV(classifier, cv=_CalibrationFolds(), ensemble=False)
+
+
+class _CalibrationFolds:
+    """A class too rare for inner folds leaves only the training rows themselves to calibrate on."""
+
+    def split(self, inputs: Array, y: Array, groups: None = None) -> list[tuple[Array, Array]]:
+        from sklearn.model_selection import StratifiedKFold
+
+        if np.unique(y, return_counts=True)[1].min() < _CALIBRATION_FOLDS:
+            return [(np.arange(len(y)), np.arange(len(y)))]
+        return list(StratifiedKFold(_CALIBRATION_FOLDS).split(inputs, y))
+
+    def get_n_splits(self, inputs: Array, y: Array, groups: None = None) -> int:
+        return len(self.split(inputs, y))
 
 
 @contextmanager

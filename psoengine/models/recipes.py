@@ -14,6 +14,7 @@ FAMILY, MASK = "estimator", "features"
 """The parameters that choose the family under `auto`, and the features."""
 MLP_SHAPE = {"layers": 1, "width": 100}
 """Two plain numbers that stand for `hidden_layer_sizes`, with its default."""
+_SCALED = {"sklearn.neural_network.MLPRegressor": "scaled_mlp_regressor", "sklearn.svm.SVR": "scaled_svr"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,16 @@ def make_recipe(
     return Recipe(
         path, {**presets, **settings}, spec.preprocessing or family.preprocessing, scale_target, features
     )
+
+
+def builder_path(recipe: Recipe, decisions: Decisions) -> str:
+    """What makes the estimator from `recipe.settings`, with any target scaling or calibration around it."""
+    if recipe.scale_target:
+        return f"psoengine.models.wrapped.{_SCALED[recipe.path]}"
+    lacks_probabilities = recipe.path == "sklearn.svm.SVC" and not recipe.settings.get("probability")
+    if lacks_probabilities and decisions.needs_probabilities:
+        return "psoengine.models.wrapped.calibrated_svc"
+    return recipe.path
 
 
 def settings_of(family: str, prefixed: Mapping[str, Any]) -> Params:

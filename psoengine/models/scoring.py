@@ -1,6 +1,7 @@
 """scikit-learn's scorers, applied to recorded responses, and right when some class is absent."""
 
 import difflib
+import math
 import warnings
 from inspect import signature
 from typing import Any
@@ -46,6 +47,24 @@ class Scorer:
     @property
     def needs_probabilities(self) -> bool:
         return self.methods == ("predict_proba",)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The lowest and highest score that there can be."""
+        if self.name.startswith("neg_"):
+            return -math.inf, 0
+        if self.name in ("positive_likelihood_ratio", "mutual_info_score"):
+            return 0, math.inf
+        if self.is_for_numbers or self.name.startswith("d2_"):
+            return -math.inf, 1
+        return -1 if self.name.startswith(("adjusted_", "matthews_")) else 0, 1
+
+    def if_defined(self, y: Array, response: Array) -> float | None:
+        try:
+            score = self(y, response)
+        except ValueError:  # such as a logarithmic error of a negative prediction
+            return None
+        return score if math.isfinite(score) else None
 
     def __call__(self, y: Array, response: Array) -> float:
         """Score what `Learner.respond` gave. Not finite when the score is undefined on these rows."""

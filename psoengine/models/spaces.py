@@ -35,6 +35,8 @@ def settle_space(spec: ModelSpec, given: Definitions, problem: Problem) -> tuple
     if not space and not spec.imports:
         space = _default_space(estimator, spec, problem)
     _check_settings(estimator, space, spec, problem.classes)
+    if estimator == "auto":
+        space = {name: _within_family(name, each, space[FAMILY]["choices"]) for name, each in space.items()}
     if spec.selects_features:
         space[MASK] = mask
     if not space:
@@ -69,8 +71,21 @@ def _default_space(estimator: str, spec: ModelSpec, problem: Problem) -> Definit
     space: Definitions = {FAMILY: {"type": "categorical", "choices": families}}
     for family in families:
         for name, definition in own(family, set(settings_of(family, spec.fixed))).items():
-            space[f"{family}__{name}"] = {**definition, "when": f"{FAMILY} == '{family}'"}
+            space[f"{family}__{name}"] = definition
     return space
+
+
+def _within_family(name: str, definition: dict[str, Any], families: list[str]) -> dict[str, Any]:
+    """A family's setting is active only with that family, or trials that differ in it would fit one model."""
+    if name == FAMILY:
+        return definition
+    family = name.partition("__")[0]
+    if family not in families:
+        raise InputError(f"{family} is not among the choices of `{FAMILY}`", f"space.{name}")
+    chosen, own = f"{FAMILY} == '{family}'", definition.get("when")
+    if own and (own == chosen or own.startswith(f"{chosen} and (")):
+        return definition
+    return {**definition, "when": f"{chosen} and ({own})" if own else chosen}
 
 
 def _accepted(family: str, classes: int) -> set[str]:

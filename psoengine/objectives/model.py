@@ -56,10 +56,11 @@ def build(setup: Setup) -> FittedObjective:
 
 
 def describe(objective: ModelSpec, details: dict[str, Any], params: Params) -> dict[str, Any]:
-    """The class and the keyword arguments that build the trial's estimator, and any features it chose."""
+    """The callable and the keyword arguments that build the trial's estimator, and any features it chose."""
     from psoengine.models.decisions import Decisions
-    from psoengine.models.recipes import make_recipe
+    from psoengine.models.recipes import builder_path, make_recipe
 
-    recipe = make_recipe(objective, details["estimator"], Decisions.model_validate(details), params)
+    decisions = Decisions.model_validate(details)
+    recipe = make_recipe(objective, details["estimator"], decisions, params)
     chosen = {"features": recipe.features} if objective.selects_features else {}
-    return {"estimator": recipe.path, "estimator_params": recipe.settings, **chosen}
+    return {"estimator": builder_path(recipe, decisions), "estimator_params": recipe.settings, **chosen}

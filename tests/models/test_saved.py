@@ -39,7 +39,7 @@ def test_the_assessment_states_its_interval_and_baselines(assessment):
 def test_a_faultless_test_still_has_an_interval(study, customers, model_file):
     customers["churn"] = customers["plan"]
     test = study(customers, 1, estimator="linear", scoring="accuracy").search().conclude(model_file)["test"]
-    assert test["score"] == 1 and test["low"] == pytest.approx(0.94, abs=0.001)
+    assert test["score"] == 1 and test["low"] == pytest.approx(0.94, abs=0.015)
 
 
 def test_the_model_is_refitted_on_every_row(study, customers, model_file):

@@ -124,6 +124,19 @@ def test_error_score():
         search([-10, -3])
 
 
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (stats.binom(3, 0.5, loc=1), [1, 2, 3, 4]),
+        (stats.rv_discrete(values=([2, 50], [0.9, 0.1])), [2, 50]),
+        ([None, 2, None, 2], [2, None]),
+    ],
+)
+def test_no_discrete_value_is_tried_twice(values, expected):
+    search = SwarmSearchCV(DecisionTreeClassifier(), {"max_depth": values}, cv=2, random_state=0).fit(*IRIS)
+    assert sorted(search.cv_results_["param_max_depth"].tolist(), key=str) == expected
+
+
 def test_distributions_give_values_of_their_own_type_and_support():
     class Sampler:
         def rvs(self, random_state):

@@ -111,6 +111,31 @@ def test_the_reported_estimator_gives_the_reported_score(study, customers, estim
     assert best.value == pytest.approx(rebuilt_score(run, best.params, FAMILIES[estimator].preprocessing))
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("table", "fields"),
+    [("diabetes", {"estimator": "svm"}), ("diabetes", QUICK_MLP), ("wine", {"estimator": "svm"})],
+)
+def test_the_reported_estimator_scales_and_calibrates_as_the_study_did(study, table, fields):
+    run = study(f"builtin:{table}", 1, **fields).search()
+    assert run.leaders[0].value == pytest.approx(rebuilt_score(run, run.leaders[0].params), rel=1e-4)
+
+
+def test_auto_varies_a_setting_only_with_its_own_family(study, customers):
+    space = {
+        "estimator": choices("linear", "knn"),
+        "linear__C": choices(0.1, 1),
+        "knn__n_neighbors": choices(5, 9),
+        "knn__p": {**choices(1, 2), "when": "knn__n_neighbors == 5 or knn__n_neighbors == 7"},
+    }
+    run = study(customers, 20, cv=2, space=space).search()
+    assert len(run.history) == len({repr(run.describe(params)) for _, params, _ in run.history}) == 5
+    planned = run.plan.changes["space"]
+    assert study(customers, space=planned, start=run.study.start).plan.changes["space"] == planned
+    with pytest.raises(InputError, match="svm is not among the choices"):
+        study(customers, space=space | {"svm__C": choices(1, 2)})
+
+
 @pytest.mark.parametrize("table", ["builtin:wine", "builtin:diabetes"])
 def test_auto_tries_every_family_and_beats_a_constant(study, table, model_file):
     fixed = {"extra_trees__n_estimators": 10, "random_forest__n_estimators": 10}
