@@ -1,11 +1,13 @@
 """The FastAPI application."""
 
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from psoengine_api.access import AccessMiddleware
 from psoengine_api.dashboard import serving
@@ -34,6 +36,8 @@ def create_app(service: Service) -> FastAPI:
         with service.sweeping(), service.running(dispatcher.run) if dispatcher else nullcontext():
             yield
 
+    # FastAPI hides this false alarm about its own aliases, but not from models that are built on first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app = FastAPI(
         title="psoengine",
         version=version("psoengine"),

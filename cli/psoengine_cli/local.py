@@ -80,7 +80,8 @@ class LocalRun(ExitStack):
         runs = []
         for seed in range(first.seed, first.seed + count):
             out = self._out and self._out / f"seed-{seed}"
-            study = self._start(document | {"seed": seed}, base, out)
+            name = f"{(first.name or '')[:60]} (seed {seed})"
+            study = self._start(document | {"seed": seed, "name": name}, base, out)
             if study.state != "completed":
                 return self._report(study, out)
             self._save(study, out)

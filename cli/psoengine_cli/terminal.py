@@ -46,7 +46,7 @@ def print_best(best: dict[str, Any]) -> None:
     """The `/best` document."""
     print(f"Study {best['study']} is {best['state']}. {printable(best['message'] or '')}".rstrip())
     if best["trial"] is None:
-        print("It has no best trial.")
+        print(f"It has no best trial{' yet' if best['state'] in ('running', 'paused') else ''}.")
     elif front := best["front"]:
         step = -(-len(front) // _MOST_FRONT_SHOWN)
         part = f"; one in {step} is shown" if step > 1 else ""
