@@ -7,6 +7,7 @@ import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime, timedelta
+from itertools import product
 from pathlib import Path
 
 import httpx
@@ -25,15 +26,24 @@ from tests.support.services import Postgres, eventually, free_port
 
 SPACE = {f"x{index}": {"type": "float", "low": -5.0, "high": 5.0} for index in range(10)}
 TABS = ("Overview", "Parameters", "Swarm", "Trials", "Definition")
-# Both dashboards draw with Plotly. The time is that of the frame after a chart first holds data.
+# Each is the time of the frame after a chart first holds data. Both dashboards draw with Plotly; ours shows
+# a still of the chart while that loads.
 WATCH = """
-window.firstChart = new Promise((resolve) => {
-  const look = () => document.querySelector(".js-plotly-plot .trace :is(.point, .js-line)")
+const drawn = (selector) => new Promise((resolve) => {
+  const look = () => document.querySelector(selector)
     ? setTimeout(() => resolve(performance.now() / 1000))
     : requestAnimationFrame(look);
   look();
 });
+const plotted = ".js-plotly-plot .trace :is(.point, .js-line)";
+window.charts = { first: drawn(`.sketch, ${plotted}`), interactive: drawn(plotted) };
 """
+# The peer asks for every trial again each 10 s, answered or not, which would hold up its own first chart.
+NO_RELOADS = """
+const repeat = setInterval;
+window.setInterval = (task, gap, ...rest) => gap < 10_000 ? repeat(task, gap, ...rest) : 0;
+"""
+STAGES = ("first", "interactive")
 
 
 def search(budget):
@@ -93,12 +103,12 @@ def optuna_dashboard(url, results):
 
 
 @contextmanager
-def ours(results):
+def ours(results, budget):
     with ExitStack() as stack:
         postgres = stack.enter_context(closing(Postgres()))
         url, folder = postgres.new_database(), stack.enter_context(tempfile.TemporaryDirectory())
         server = stack.enter_context(Cluster(folder, url)).server("--workers", 1)
-        study_id = filled_study(server, SPACE, results, "rastrigin")
+        study_id = filled_study(server, SPACE, results, "rastrigin", stop={"trials": budget})
         analyse(url)
         browser = stack.enter_context(closing(launch(stack.enter_context(sync_playwright()))))
         yield postgres, server, study_id, browser
@@ -125,9 +135,9 @@ def is_quiet():
 
 @contextmanager
 def visit(browser, address, token=""):
-    """A page in a new profile, with nothing cached, and the wall and CPU seconds until its first chart."""
+    """A page in a new profile, with nothing cached, and the wall and CPU seconds until each stage."""
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        context.add_init_script(f"sessionStorage.setItem('psoengine.token', '{token}'); {WATCH}")
+        context.add_init_script(f"sessionStorage.setItem('psoengine.token', '{token}'); {WATCH} {NO_RELOADS}")
         page = context.new_page()
         # The peer starts on importance at once, which would slow its own first chart and the next visit.
         network = context.new_cdp_session(page)
@@ -136,13 +146,13 @@ def visit(browser, address, token=""):
         eventually(is_quiet)
         before = cpu_times()
         page.goto(address, wait_until="commit")
-        yield page, (page.evaluate("firstChart"), cpu_since(before))
+        yield page, [(page.evaluate(f"charts.{stage}"), cpu_since(before)) for stage in STAGES]
 
 
 def first_chart(options):
     results = list(search(options.trials or 20_000))
     with (
-        ours(results) as (postgres, server, study_id, browser),
+        ours(results, len(results)) as (postgres, server, study_id, browser),
         optuna_dashboard(postgres.new_database(), results) as peer,
     ):
         addresses = {"psoengine": f"{server.url}/#/studies/{study_id}", "optuna-dashboard": peer}
@@ -151,19 +161,21 @@ def first_chart(options):
             for name, address in addresses.items():
                 with visit(browser, address, server.token if name == "psoengine" else "") as (page, seconds):
                     times[name].append(seconds)
-                    print(f"{name}: {seconds[0]:.2f} s, {seconds[1]:.2f} s of CPU", flush=True)
+                    print(name, np.round(seconds, 2).tolist(), flush=True)
                     if options.screenshots and turn == options.visits:
                         page.screenshot(path=options.screenshots / f"{name}.png", timeout=120_000)
     first = [each[0] for each in times.values()]
     later = [np.median(each[1:], axis=0) for each in times.values()]
     for label, pair in {"The server's first visit": first, "Later visits, median": later}.items():
-        for clock, mine, theirs in zip(("wall", "CPU"), *pair, strict=True):
-            print(f"{label}, {clock}: {mine:.2f} s against {theirs:.2f} s, {theirs / mine:.1f} times less")
+        measures = product(STAGES, ("wall", "CPU"))
+        for (stage, clock), mine, theirs in zip(measures, *map(np.ravel, pair), strict=True):
+            print(f"{label}, {stage}, {clock}: {mine:.2f} s against {theirs:.2f} s, {theirs / mine:.1f}x")
 
 
 def million(options):
     weigh = "performance.getEntriesByType('resource').map((each) => [each.name, each.transferSize])"
-    with ours(search(options.trials or 1_000_000)) as (_, server, study_id, browser):
+    budget = options.trials or 1_000_000
+    with ours(search(budget), budget) as (_, server, study_id, browser):
         best = server.client.study(study_id)["best"]["trial"]
         for name in ("convergence", "sample", "replay", "importance", "failures", "timeline"):
             answers = [server.http.get(f"/studies/{study_id}/{name}") for _ in range(3)]
@@ -171,7 +183,8 @@ def million(options):
             print(f"/{name}: {len(answers[0].content) / 1e3:.0f} kB in {times} ms")
         with visit(browser, f"{server.url}/#/studies/{study_id}", server.token) as (page, seconds):
             drawn = page.evaluate("document.querySelector('.js-plotly-plot').data.at(-1).customdata")
-            print(f"first chart: {seconds[0]:.2f} s; the best trial is {best}, and the chart marks {drawn}")
+            print(f"first and interactive chart, wall and CPU seconds: {np.round(seconds, 2).tolist()}")
+            print(f"the best trial is {best}, and the chart marks {drawn}")
             for tab in TABS:
                 page.get_by_role("link", name=tab).click()
                 page.wait_for_timeout(4_000)

@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -16,25 +18,45 @@ def browser():
         yield launch(playwright)
 
 
-@pytest.fixture
-def page(browser):
-    """Fails the test on a console error, or a request that leaves the first address visited.
-
-    The browser logs each refused request as an error; a test names those that it expects in `page.expected`.
-    """
-    options = {
-        "viewport": {"width": 1280, "height": 1400},
-        "permissions": ["clipboard-read", "clipboard-write"],
-    }
-    with browser.new_context(**options) as context:
+@contextmanager
+def _opened(browser):
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
         context.set_default_timeout(_PATIENCE_MILLISECONDS)
         errors, addresses = [], []
         context.on("console", lambda message: message.type == "error" and errors.append(message.text))
         context.on("weberror", lambda raised: errors.append(raised.error.stack))
         context.on("request", lambda request: addresses.append(request.url))
-        page = context.new_page()
-        page.expected = []
-        yield page
+        yield context.new_page(), errors, addresses
+
+
+def _watched(page, errors, addresses):
+    """Fails the test on a console error, or a request that leaves the first address visited.
+
+    The browser logs each refused request as an error; a test names those that it expects in `page.expected`.
+    """
+    errors.clear()
+    page.set_viewport_size({"width": 1280, "height": 1400})
+    page.expected = []
+    yield page
     assert [error for error in errors if not any(text in error for text in page.expected)] == []
     origin = "/".join(addresses[0].split("/")[:3]) + "/"
     assert [each for each in addresses if not each.startswith((origin, "data:", "blob:"))] == []
+
+
+@pytest.fixture(scope="module")
+def _lasting(browser):
+    with _opened(browser) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(_lasting):
+    """One tab for many tests, since loading Plotly takes longer than most of them."""
+    yield from _watched(*_lasting)
+
+
+@pytest.fixture
+def new_page(browser):
+    """A tab in a new profile."""
+    with _opened(browser) as opened:
+        yield from _watched(*opened)

@@ -23,11 +23,10 @@ def _copy(cursor, rows):
             copy.write_row(tuple(row.values()))
 
 
-def filled_study(server, space, results, name="filled"):
+def filled_study(server, space, results, name="filled", **fields):
     """A completed study that minimises. Each result has `params` and `value`, and any other trial columns."""
-    study_id = server.http.post(
-        "/studies", json={"name": name, "objective": {"kind": "external"}, "space": space}
-    ).json()["id"]
+    definition = {"name": name, "objective": {"kind": "external"}, "space": space}
+    study_id = server.http.post("/studies", json=definition | fields).json()["id"]
     started, best, counts = time.time(), None, {"completed": 0, "failed": 0}
 
     def rows():

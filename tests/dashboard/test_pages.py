@@ -121,6 +121,33 @@ def test_a_study_updates_live_and_across_a_restart(page, server):
     expect(page.get_by_text("The server cannot be reached")).to_be_hidden()
 
 
+def test_the_curve_shows_before_the_chart_library_has_come(new_page, server):
+    study_id = external(server, "early")
+    tell(server, study_id, {"value": 900}, {"value": 0.125})
+    held = []
+    new_page.route("**/plotly.js", lambda route: held.append(route))
+    visit(new_page, server, f"studies/{study_id}")
+    expect(new_page.locator(".sketch text")).to_have_text(["0", "1", "0.125", "900"])
+    while not held:
+        new_page.wait_for_timeout(50)
+    held[0].continue_()
+    assert traces(new_page, "Convergence")["Best"]["y"] == [0.125]
+    expect(new_page.locator(".sketch")).to_have_count(0)
+    new_page.get_by_label("Scale").select_option("linear")
+    expect(new_page.locator(".ytick", has_text="800")).to_be_visible()
+
+
+def test_more_trials_are_advised_after_a_late_gain_but_not_after_rounding(page, server):
+    ids = [external(server, "twin", stop={"trials": 10}) for _ in range(2)]
+    for study_id, last, advice in zip(ids, (4, 5 - 1e-12), (1, 0), strict=True):
+        tell(server, study_id, *[{"value": 5}] * 9, {"value": last})
+        visit(page, server, f"studies/{study_id}")
+        assert traces(page, "Convergence")["Best"]["y"] == [last]
+        expect(page.get_by_text("It was still improving")).to_have_count(advice)
+    page.goto(f"{server.url}/#/compare/{','.join(ids)}")
+    assert {f"twin ({each[:6]})" for each in ids} <= traces(page, "Best so far").keys()
+
+
 def test_markup_in_names_choices_and_errors_stays_text(page, server):
     space = {CHOICE: {"type": "categorical", "choices": [CHOICE, "b"]}, "x": UNIT | {"log": True}}
     study_id = external(server, MARKUP, space, start=[{CHOICE: CHOICE, "x": 2}])
@@ -242,11 +269,11 @@ def test_a_read_only_token_sees_everything_on_a_phone_and_is_offered_no_change(p
     token = server.http.post("/tokens", json={"name": "viewer", "role": "read"}).json()["token"]
     page.set_viewport_size({"width": 360, "height": 1400})
     page.expected = ["status of 401"]
-    page.goto(server.url)
-    for typed, outcome in (("wrong", "That token is wrong"), (token, "Read-only")):
-        page.get_by_label("Token").fill(typed)
-        page.keyboard.press("Enter")
-        expect(page.get_by_text(outcome)).to_be_visible()
+    page.goto(f"{server.url}/#token=wrong")
+    expect(page.get_by_text("That token is wrong")).to_be_visible()
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Read-only")).to_be_visible()
     expect(page.get_by_role("link", name="New study")).to_have_count(0)
     page.get_by_role("link", name="a_long_name_").click()
     for name, sight in zip(TABS, ("too few trials", "gbest", "★ Best", "1 to 2", "Best so far"), strict=True):
@@ -255,29 +282,29 @@ def test_a_read_only_token_sees_everything_on_a_phone_and_is_offered_no_change(p
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     expect(page.locator(".page-head .controls > *")).to_have_count(0)
     page.get_by_role("link", name="Workers").click()
-    expect(page.get_by_text("of 1 busy")).to_be_visible()
+    expect(page.get_by_text("of 1 busy").first).to_be_visible()
     with page.context.new_page() as another:
         another.goto(f"{server.url}/#/workers")
-        expect(another.get_by_text("of 1 busy")).to_be_visible()
+        expect(another.get_by_text("of 1 busy").first).to_be_visible()
 
 
-def test_the_reference_loads_from_the_server_alone(page, server):
-    page.goto(f"{server.url}/docs")
-    page.get_by_text("/api/v1/studies/{study_id}/convergence").click()
-    expect(page.get_by_text("The trials that improved on the best")).to_be_visible()
+def test_the_reference_loads_from_the_server_alone(new_page, server):
+    new_page.goto(f"{server.url}/docs")
+    new_page.get_by_text("/api/v1/studies/{study_id}/convergence").click()
+    expect(new_page.get_by_text("The trials that improved on the best")).to_be_visible()
 
 
-def test_the_report_stands_alone(page, tmp_path):
+def test_the_report_stands_alone(new_page, tmp_path):
     space = {"x": UNIT, "pick": {"type": "categorical", "choices": [MARKUP, "$b"]}}
     study = {"name": MARKUP, "objective": {"kind": "formula", "expression": "x"}, "space": space}
     (tmp_path / "study.json").write_text(json.dumps(study))
     command = [*PSOENGINE, "tune", "study.json", "--trials", "12", "--workers", "1", "--out", "out", "--json"]
     best = json.loads(subprocess.check_output(command, cwd=tmp_path, env=environment(home=tmp_path / "home")))
     alone = (tmp_path / "out" / "report.html").rename(tmp_path / "alone.html")
-    page.goto(alone.as_uri())
-    expect(page.locator("h1")).to_have_text(MARKUP)
-    assert traces(page, "Convergence")["Best"]["y"] == [best["value"]]
+    new_page.goto(alone.as_uri())
+    expect(new_page.locator("h1")).to_have_text(MARKUP)
+    assert traces(new_page, "Convergence")["Best"]["y"] == [best["value"]]
     for name, card in (("Parameters", "Importance"), ("Swarm", "Particles"), ("Trials", "Timeline")):
-        tab(page, name)
-        assert traces(page, card)
-    expect(page.locator("tbody tr")).to_have_count(12)
+        tab(new_page, name)
+        assert traces(new_page, card)
+    expect(new_page.locator("tbody tr")).to_have_count(12)

@@ -1,6 +1,6 @@
 // Building pages from elements. Text is only ever added as text, so no name or log can become markup.
 const SVG = "http://www.w3.org/2000/svg";
-const DRAWN = ["svg", "line", "circle"];
+const DRAWN = ["svg", "line", "circle", "path", "text"];
 const HANDLERS = ["onclick", "onchange", "oninput"];
 
 const flatten = (children) => children.flat(Infinity).filter((child) => child || child === 0);

@@ -2,6 +2,7 @@
 import { connection, get, poll } from "./api.js";
 import { loadPlotly, redrawAll } from "./charts/plot.js";
 import { fill, h } from "./dom.js";
+import { capitalised } from "./format.js";
 import { comparePage } from "./pages/compare.js";
 import { newStudyPage } from "./pages/new-study.js";
 import { signInPage } from "./pages/sign-in.js";
@@ -60,14 +61,18 @@ function openPage(signal) {
   const fail = (problem) => {
     leavePage();
     const title = problem.status === 404 ? "Not found" : "That did not work";
-    fill(root, empty(title, h("p", problem.message), h("a.button", { href: "#/" }, "All studies")));
+    fill(
+      root,
+      empty(title, h("p", capitalised(problem.message)), h("a.button", { href: "#/" }, "All studies")),
+    );
   };
   if (!page) return fail({ status: 404, message: "The dashboard has no page at this address." });
   fill(root);
   page({ root, signal, fail, mayChange: user.role === "admin" }, ...pattern.exec(location.hash).slice(1));
   scrollTo(0, 0);
   root.focus({ preventScroll: true });
-  setTimeout(loadPlotly, 500); // ready for the next page, without holding up this one
+  // Ready for the next page. A study's own page loads it as soon as it has something to show meanwhile.
+  if (page !== studyPage) setTimeout(loadPlotly, 500);
 }
 
 function switchTheme() {
@@ -87,5 +92,4 @@ for (const state of ["reachable", "unreachable"]) {
 }
 connection.addEventListener("refused", () => signIn("That token is wrong, or was revoked."));
 addEventListener("hashchange", route);
-if (/^#\/(studies|compare)\//.test(location.hash)) loadPlotly();
 route();

@@ -35,21 +35,26 @@ function stairs(name, leading, convergence, across, color) {
   return { ...trace, mode: "lines", line: { shape: "hv", width: 2.5, color } };
 }
 
-/** `sample` may be missing: the curve need not wait for it. */
-export function convergenceFigure(convergence, sample, objective, against) {
+export function convergenceFigure(convergence, sample, objective, against, type) {
   const leading = descent(convergence, objective, against);
-  const trials = sample ? scoredRows(sample, objective) : [];
+  const trials = scoredRows(sample, objective);
   const scores = (each) => each.map(({ score }) => score);
-  const scale = scoreScale(scores(trials), objective, scores(leading));
+  const scale = scoreScale(scores(trials), objective, scores(leading), type);
   const across = horizontal([convergence], against);
   const reading = { x: across.x, y: ({ score }) => scale.place(score) };
   return (colours) => ({
+    maySketch: true,
     traces: [
       ...clouds(trials, reading, colours, scale),
       ...(leading.length ? [stairs("Best so far", leading, convergence, across, colours.best)] : []),
       { ...points("Best", leading.slice(-1), reading, star(colours)), showlegend: false },
     ],
-    layout: { showlegend: true, xaxis: across.axis, yaxis: scale.axis, uirevision: against + objective.name },
+    layout: {
+      showlegend: true,
+      xaxis: across.axis,
+      yaxis: scale.axis,
+      uirevision: against + objective.name + type,
+    },
   });
 }
 

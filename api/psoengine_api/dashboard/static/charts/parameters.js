@@ -49,7 +49,7 @@ export function sliceFigure(sample, axis, objective, bestTrial) {
   );
   const trials = scored.filter(({ row }) => axis.values[row] !== null);
   // Trials of one choice are spread sideways, by an amount that is the same at each redrawing.
-  const jitter = (number) => (axis.labels ? (((number * 0.618) % 1) - 0.5) * 0.4 : 0);
+  const jitter = (number) => (axis.labels && number !== bestTrial ? (((number * 0.618) % 1) - 0.5) * 0.4 : 0);
   const reading = {
     x: ({ row, number }) => axis.values[row] + jitter(number),
     y: ({ score }) => scale.place(score),

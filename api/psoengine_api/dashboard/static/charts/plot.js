@@ -1,5 +1,6 @@
 // Plotly in the page's colours and type.
 import { fill, h } from "../dom.js";
+import { sketch } from "./sketch.js";
 
 const COLOURS = ["ink", "muted", "line", "surface", "accent", "best", "good", "bad", "faint"];
 const CONFIG = { displayModeBar: false, showTips: false, showAxisRangeEntryBoxes: false };
@@ -98,7 +99,15 @@ function release(element) {
   if (charts.delete(element)) globalThis.Plotly?.purge(element);
 }
 
+async function standIn(element) {
+  const figure = charts.get(element)?.figure(palette(), element.clientWidth);
+  if (figure?.maySketch) fill(element, sketch(figure, element.clientWidth, element.clientHeight));
+  // Loading Plotly holds up the page, so what is already there is painted first.
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+}
+
 async function render(element, anywhere = false) {
+  if (!globalThis.Plotly) await standIn(element);
   await loadPlotly();
   if (!element.isConnected) release(element);
   const chart = charts.get(element);
@@ -108,6 +117,7 @@ async function render(element, anywhere = false) {
   const colours = palette();
   const { traces, layout } = chart.figure(colours, element.clientWidth);
   const first = !element.layout;
+  if (first) fill(element);
   const sized = { height: element.clientHeight, ...layout };
   await globalThis.Plotly.react(element, traces, styled(sized, colours, element.clientWidth), CONFIG);
   if (first) element.on?.("plotly_click", ({ points }) => charts.get(element).onPick?.(points[0].customdata));
@@ -118,6 +128,7 @@ export const chart = (label, size = "") =>
 
 /**
  * `figure(colours, width)` gives `{traces, layout}`, and is called again for a new theme or width.
+ * With `maySketch` in it too, a still stands in until Plotly has loaded.
  * `onPick` gets the `customdata` of a point that is clicked.
  */
 export function draw(element, figure, onPick) {

@@ -27,9 +27,10 @@ export function stacked(name, letters) {
 
 /**
  * An axis on which a few dreadful scores do not flatten the rest. `place` pins those to its edge.
- * The scores in `kept` are always on the scale. It is logarithmic if they, or most others, span many decades.
+ * The scores in `kept` are always on the scale. Unless `type` says, it is logarithmic if they, or most
+ * others, span many decades.
  */
-export function scoreScale(scores, objective, kept = []) {
+export function scoreScale(scores, objective, kept = [], type = "") {
   const sign = objective.direction === "maximize" ? -1 : 1;
   const losses = [...scores, ...kept].filter((score) => score !== null).map((score) => sign * score);
   losses.sort((a, b) => a - b);
@@ -37,8 +38,9 @@ export function scoreScale(scores, objective, kept = []) {
   const title = literal(clipped(objective.label, 36));
   const [good, most] = [0.15, 0.85].map((share) => losses[Math.floor(share * losses.length)]);
   const span = Math.max(most / good, Math.max(...kept) / Math.min(...kept) || 1);
-  if (sign > 0 && best > 0 && span > 1000) {
-    return { axis: { title, ...logarithmic(best, worst) }, place: (score) => score, isOff: () => false };
+  const [least, greatest] = sign > 0 ? [best, worst] : [-worst, -best];
+  if (least > 0 && (type ? type === "log" : sign > 0 && span > 1000)) {
+    return { axis: { title, ...logarithmic(least, greatest) }, place: (score) => score, isOff: () => false };
   }
   const edge = Math.max(most > best ? most + 2 * (most - best) : worst, ...kept.map((score) => sign * score));
   const isOff = (score) => sign * score > edge;

@@ -3,7 +3,7 @@ import { get, poll } from "../api.js";
 import { AGAINST, comparisonFigure } from "../charts/convergence.js";
 import { chart, draw, explain } from "../charts/plot.js";
 import { fill, h, patch } from "../dom.js";
-import { count, duration, figure } from "../format.js";
+import { clipped, count, duration, figure } from "../format.js";
 import { betterWay, objectivesOf } from "../study/objectives.js";
 import { badge, card, notice, pageHead, spent, studyLink, switcher, table } from "../widgets.js";
 
@@ -23,11 +23,16 @@ export function comparePage({ root, signal, fail }, ids) {
     const study = await get(`/studies/${id}`, {}, signal);
     const known = runs[index] && spent(runs[index].study) === spent(study) && runs[index].convergence;
     const convergence = known || (await get(`/studies/${id}/convergence`, {}, signal));
-    return { study, name: study.name, objective: objectivesOf(study)[0], convergence, isNew: !known };
+    return { study, objective: objectivesOf(study)[0], convergence, isNew: !known };
   }
 
   async function refresh() {
     runs = await Promise.all(ids.split(",").map(load));
+    for (const run of runs) {
+      const { id, name } = run.study;
+      const hasNamesake = runs.some((other) => other !== run && other.study.name === name);
+      run.name = hasNamesake ? `${clipped(name, 30)} (${id.slice(0, 6)})` : name;
+    }
     const aims = new Set(runs.map(({ objective }) => `${objective.label} ${objective.direction}`));
     patch(
       caution,
@@ -51,7 +56,7 @@ export function comparePage({ root, signal, fail }, ids) {
   poll(signal, 2, refresh, fail);
 }
 
-function row({ study, objective }) {
+function row({ study, name, objective }) {
   const numbers = [
     figure(study.best?.value),
     figure(study.assessment?.test?.score),
@@ -60,7 +65,7 @@ function row({ study, objective }) {
   ];
   return h(
     "tr",
-    h("td", studyLink(study.id, study.name)),
+    h("td", studyLink(study.id, name)),
     numbers.map((text) => h("td.number", text)),
     h("td", badge(study.state)),
     h("td.muted", `${objective.label}, ${betterWay(objective)}`),

@@ -4,10 +4,16 @@ import { confusionFigure, frontFigure, predictionsFigure, scoreOf } from "../cha
 import { chart, draw, explain } from "../charts/plot.js";
 import { fill, h, patch } from "../dom.js";
 import { count, figure, plural } from "../format.js";
-import { card, prose, switcher, table } from "../widgets.js";
+import { card, prose, select, switcher, table } from "../widgets.js";
 import { bestParameters } from "./best.js";
 import { objectiveMenu } from "./objectives.js";
 import { openTrial, trialButton } from "./trial.js";
+
+const SCALES = [
+  ["", "Automatic scale"],
+  ["linear", "Linear scale"],
+  ["log", "Log scale"],
+];
 
 export function overviewTab(context) {
   const parts = [convergencePart, bestPart, failuresPart, modelPart].map((part) => part(context));
@@ -27,6 +33,7 @@ export function overviewTab(context) {
 function convergencePart(context) {
   let [objective] = context.objectives;
   let against = "number";
+  let scale = "";
   let convergence;
   let sample;
   const plot = chart("The best score so far", "tall");
@@ -35,15 +42,21 @@ function convergencePart(context) {
     if (!convergence?.steps.length && !sample?.scores[objective.name].some((score) => score !== null)) {
       return explain(plot, "The chart starts with the first trial that has a score.");
     }
-    return draw(plot, convergenceFigure(convergence, sample, objective, against), (number) =>
+    return draw(plot, convergenceFigure(convergence, sample, objective, against, scale), (number) =>
       openTrial(context, number),
     );
   };
+  const scaleMenu = select("Scale", SCALES, scale, (chosen) => {
+    scale = chosen;
+    show();
+  });
+  scaleMenu.hidden = true;
   const controls = [
     objectiveMenu(context.objectives, (chosen) => {
       objective = chosen;
       context.reload();
     }),
+    scaleMenu,
     switcher("Horizontal axis", AGAINST, (chosen) => {
       against = chosen;
       show();
@@ -56,6 +69,8 @@ function convergencePart(context) {
       context.load("convergence", { objective: objective.name }),
       sampling,
     ]);
+    const scores = sample.scores[objective.name].filter((score) => score !== null);
+    scaleMenu.hidden = !(scores.length && scores.every((score) => score > 0));
     const shown = sample.numbers.length;
     about.textContent =
       shown < sample.trials ? `${count(shown)} of ${count(sample.trials)} trials, the best among them` : "";

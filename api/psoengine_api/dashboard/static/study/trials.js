@@ -2,7 +2,7 @@
 import { chart, draw, explain } from "../charts/plot.js";
 import { timelineFigure } from "../charts/timeline.js";
 import { h, patch } from "../dom.js";
-import { brief, clipped, count, duration, figure, plural } from "../format.js";
+import { brief, clipped, duration, figure, plural } from "../format.js";
 import { badge, button, card, pager, parameterName, stateMenu, table } from "../widgets.js";
 import { openTrial, trialButton } from "./trial.js";
 
@@ -98,7 +98,7 @@ function timelinePart(context) {
   async function refresh() {
     const { spans, trials } = await context.load("timeline");
     if (!spans.length) return explain(plot, "No trial has started yet.");
-    about.textContent = `The latest ${plural(trials, "trial")}, by worker`;
+    about.textContent = `The latest ${trials > 1 ? plural(trials, "trial") : "trial"}, by worker`;
     await draw(plot, timelineFigure(spans), (number) => openTrial(context, number));
   }
   return { element: card("Timeline", { about, wide: true }, plot), refresh };

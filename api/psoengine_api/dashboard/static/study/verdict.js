@@ -15,13 +15,31 @@ const tile = (title, value, ...details) =>
   h("section.card.tile", { "aria-label": title }, h("h2", title), h("p.headline", value), details);
 const line = (...parts) => h("p.muted", parts.filter(Boolean).join(" · "));
 
-export function verdict(study, objectives) {
+/** Whether the budget ran out just after a gain. One in digits that are not shown is rounding, and is none. */
+export async function wasStillImproving({ study, objectives, load }) {
+  const { best, stop_reason: reason } = study;
+  const late = spent(study) - Math.floor(spent(study) * LATE);
+  if (objectives.length > 1 || !["trials", "seconds"].includes(reason) || !(best?.trial >= late))
+    return false;
+  const { steps } = await load("convergence", { objective: objectives[0].name });
+  return figure(steps.findLast(({ number }) => number < late)?.value) !== figure(best.value);
+}
+
+export function verdict(study, objectives, wasCutShort) {
   const findings = study.assessment?.findings ?? [];
   return [
     study.error && notice("error", capitalised(study.error)),
-    h("div.tiles", progressTile(study), bestTile(study, objectives), trustTile(study)),
-    findings.map(({ message }) => notice("warning", message)),
+    h("div.tiles", progressTile(study), bestTile(study, objectives, wasCutShort), trustTile(study)),
+    findings.length > 0 && findingsNotice(findings.map(({ message }) => prose(message))),
   ];
+}
+
+/** One notice however many there are, so that they do not push the charts off the screen. */
+function findingsNotice([first, ...others]) {
+  if (!others.length) return notice("warning", first);
+  const rest = others.map((each) => h("li", each));
+  const more = h("details", h("summary", plural(rest.length, "more finding")), h("ul.sentences", rest));
+  return h("div.notice.warning", h("p", first), more);
 }
 
 function progressTile(study) {
@@ -44,11 +62,11 @@ function progressTile(study) {
 }
 
 function status({ state, message, error }) {
-  const underWay = state === "paused" ? "No new trial starts until it is resumed." : "Searching…";
+  const underWay = { paused: "No new trial starts until it is resumed.", running: "Searching…" }[state];
   return error ? "The study has failed." : (message ?? underWay);
 }
 
-function bestTile(study, objectives) {
+function bestTile(study, objectives, wasCutShort) {
   const { best } = study;
   if (objectives.length > 1) {
     const aims = objectives.map(({ label, direction }) => `${direction} ${label}`);
@@ -71,8 +89,6 @@ function bestTile(study, objectives) {
   }
   const since = Math.max(spent(study) - best.trial - 1, 0);
   const pace = since ? `unbeaten for ${plural(since, "trial")}` : "the latest";
-  const wasCutShort =
-    ["trials", "seconds"].includes(study.stop_reason) && since < Math.floor(spent(study) * LATE);
   return tile(
     title,
     figure(best.value),
@@ -126,7 +142,7 @@ function ruler({ score, low, high }, baselines) {
     { "aria-hidden": "true" },
     stretch("track", "0%", "100%"),
     stretch("interval", at(low ?? score), at(high ?? score)),
+    h("circle.score", { cx: at(score), cy: 7, r: 7 }),
     marks.map(([name]) => h(`circle.${name}`, { cx: at(baselines[name]), cy: 7, r: 4 })),
-    h("circle.score", { cx: at(score), cy: 7, r: 6 }),
   );
 }

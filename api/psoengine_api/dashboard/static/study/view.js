@@ -8,7 +8,7 @@ import { overviewTab } from "./overview.js";
 import { parametersTab } from "./parameters.js";
 import { swarmTab } from "./swarm.js";
 import { trialsTab } from "./trials.js";
-import { verdict } from "./verdict.js";
+import { verdict, wasStillImproving } from "./verdict.js";
 
 const TABS = new Map([
   ["overview", ["Overview", overviewTab]],
@@ -30,6 +30,7 @@ export function studyView(first, { tab, addressOf, ...source }) {
   let shown;
   let stale = true;
   let abandon;
+  let wasCutShort = false;
 
   // A tab calls this when one of its controls has changed what it needs.
   context.reload = () => {
@@ -74,7 +75,12 @@ export function studyView(first, { tab, addressOf, ...source }) {
       h("p.muted", about),
     );
     patch(head, title, h("div.controls", source.actions?.(study)));
-    patch(summary, verdict(study, context.objectives));
+    patch(summary, verdict(study, context.objectives, wasCutShort));
+  }
+
+  async function judgePace() {
+    wasCutShort = await wasStillImproving(context);
+    update(context.study);
   }
 
   /** Bring the open tab up to date, if the study has moved on. */
@@ -83,7 +89,7 @@ export function studyView(first, { tab, addressOf, ...source }) {
     stale = false;
     try {
       await Promise.race([
-        shown.refresh(),
+        Promise.all([shown.refresh(), judgePace()]),
         new Promise((resolve) => {
           abandon = resolve;
         }),
