@@ -58,7 +58,7 @@ def _translate(name: str, values: Any, generator: np.random.RandomState) -> tupl
     return {"type": "categorical", "choices": list(range(len(values)))}, values.__getitem__
 
 
-def _identity(value: Any) -> Hashable:
+def _identity(value: Any) -> tuple[Any, ...]:
     """By type as well: to a forest, max_features 1 is not 1.0."""
     if isinstance(value, list | tuple):
         return type(value), *map(_identity, value)

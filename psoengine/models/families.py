@@ -73,7 +73,7 @@ def _mlp_space(shape: Shape) -> Definitions:
         "learning_rate_init": _floats(3e-4, 3e-2),
         "alpha": _floats(1e-5, 10),
         "batch_size": _ints(smallest_batch, max(256, 4 * smallest_batch)),
-        "max_iter": _ints(_within(3, 1e5 / shape.rows, 10), _within(10, 1.5e6 / shape.rows, 300)),
+        "max_iter": _ints(_within(3, 1e5 / shape.rows, 10), _within(30, 1.5e6 / shape.rows, 300)),
     }
 
 

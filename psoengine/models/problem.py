@@ -48,7 +48,7 @@ def labelled_rows(table: Table) -> pd.DataFrame:
 
 def target_values(target: "pd.Series[Any]", classes: list[Any] | None) -> Array:
     if classes:
-        return pd.Index(classes).get_indexer(pd.Index(np.asarray(target)))
+        return np.asarray(pd.Index(classes).get_indexer(pd.Index(np.asarray(target))))
     return target.to_numpy(dtype=float)
 
 

@@ -14,12 +14,15 @@ from psoengine.models import assessment
 from psoengine.models.decisions import Decisions
 from psoengine.models.folds import PreparedFolds
 from psoengine.models.learner import Learner
+from psoengine.models.perceptron import is_perceptron
 from psoengine.models.problem import Problem, load_table
 from psoengine.models.racing import Lookout, Race, run_race
 from psoengine.models.recipes import Recipe, builtin_class, make_recipe
 from psoengine.objectives.base import Context, FittedObjective, Leader, Outcome, Setup
 from psoengine.spec.base import Params
 from psoengine.spec.model import ModelSpec
+
+_BASELINE_ROW_VISITS = 5_000_000
 
 
 class ModelObjective(FittedObjective):
@@ -75,12 +78,22 @@ class ModelObjective(FittedObjective):
             defaults = self._learner(self._recipe(winner.params, tuned=False))
         except TypeError:  # an imported estimator may have no defaults
             defaults = None
+        notes = self._shorten(defaults.estimator) if defaults and len(self.problem.splits.test) else []
         self._seed_imported()
         assessed = assessment.conclude(
             self.problem, self._learner(recipe), model_file, recipe.style, recipe.features, defaults
         )
+        assessed["decisions"] = [*assessed["decisions"], *notes]
         score = float(np.mean(winner.curve)) if winner.curve else winner.value
         return {"estimator": recipe.path, "cv": {"score": score, "folds": winner.curve}, **assessed}
+
+    def _shorten(self, untuned: Any) -> list[str]:
+        """On a large table, a perceptron's default 200 epochs would take longer than the search did."""
+        epochs = math.ceil(_BASELINE_ROW_VISITS / len(self.problem.splits.search))
+        if not is_perceptron(untuned) or untuned.max_iter <= epochs:
+            return []
+        untuned.set_params(max_iter=epochs)
+        return [f"To save time, the untuned baseline trains for at most {epochs} epochs."]
 
     def _recipe(self, params: Params, tuned: bool = True) -> Recipe:
         return make_recipe(self._spec, self._estimator, self.problem.decisions, params, tuned)

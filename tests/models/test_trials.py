@@ -1,20 +1,23 @@
 """Spaces, scores and racing, through the objective that workers run."""
 
+import functools
 import json
 import math
 import pydoc
 
 import numpy as np
 import pytest
-from sklearn.metrics import get_scorer_names
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from psoengine.errors import InputError
-from psoengine.models import folds
+from psoengine.models import folds, trials
 from psoengine.models.encoding import TableEncoder
 from psoengine.models.families import FAMILIES
 from psoengine.models.racing import Hopeless, Lookout, Race, run_race
+from psoengine.models.scoring import Scorer
 from psoengine.objectives.base import Context, Leader
 from psoengine.objectives.model import METRICS
 from psoengine.spec.model import ESTIMATORS
@@ -121,6 +124,14 @@ def test_the_reported_estimator_scales_and_calibrates_as_the_study_did(study, ta
     assert run.leaders[0].value == pytest.approx(rebuilt_score(run, run.leaders[0].params), rel=1e-4)
 
 
+def test_the_untuned_perceptron_is_cut_short_on_many_rows(study, customers, model_file, monkeypatch):
+    monkeypatch.setattr(trials, "_BASELINE_ROW_VISITS", 480)
+    space = {"max_iter": choices(2)}
+    assessment = study(customers, estimator="mlp", cv=2, space=space).search().conclude(model_file)
+    assert assessment["baselines"]["defaults"] == assessment["test"]["score"]
+    assert "at most 2 epochs" in assessment["decisions"][-1]
+
+
 def test_auto_varies_a_setting_only_with_its_own_family(study, customers):
     space = {
         "estimator": choices("linear", "knn"),
@@ -148,17 +159,31 @@ def test_auto_tries_every_family_and_beats_a_constant(study, table, model_file):
 
 def test_every_scorer_is_scikit_learns_or_is_refused(study, customers):
     tables = [customers, customers.assign(size=(customers["age"].fillna(40) + customers["noise"]))]
+
+    @functools.cache
+    def stock_fits(problem, **params):
+        kind = LogisticRegression if problem.classes else Ridge
+        fits = []
+        for train, scored in problem.splits.folds:
+            encoder = TableEncoder(problem.decisions.features, "scaled", bool(problem.classes))
+            fitted = kind(**params).fit(
+                encoder.fit_transform(problem.frame, problem.y, train), problem.y[train]
+            )
+            fits.append((fitted, encoder.transform(problem.frame, scored), problem.y[scored]))
+        return fits
+
+    runs = [study(table[:100], estimator="linear", cv=2) for table in tables]
     for name in get_scorer_names():
         if name.endswith("_samples"):  # for several labels a row
             with pytest.raises(InputError, match=name):
                 study(customers, estimator="linear", scoring=name)
-            continue
-        for_numbers = any(word in name for word in ("error", "deviance", "r2", "variance"))
-        run = study(tables[for_numbers], estimator="linear", cv=2, scoring=name)
-        params = run.study.start[0]
-        if name != "top_k_accuracy":
+        elif name != "top_k_accuracy":
+            run = runs[any(word in name for word in ("error", "deviance", "r2", "variance"))]
+            problem, params = run.objective.problem, run.study.start[0]
+            problem.scorer = Scorer(name, problem.classes)
+            assert problem.scorer.is_for_numbers != bool(problem.classes)
             assert run.objective.evaluate(params, Context()).value == pytest.approx(
-                rebuilt_score(run, params)
+                np.mean([get_scorer(name)(*fit) for fit in stock_fits(problem, **params)])
             ), name
 
 
