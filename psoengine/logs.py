@@ -25,5 +25,6 @@ def configure_logs(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     for package in ("psoengine_api", "psoengine_worker", "psoengine_cli"):
         logging.getLogger(package).setLevel(level.upper())
