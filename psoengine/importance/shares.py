@@ -74,7 +74,7 @@ def _features(space: Space, codes: Floats) -> Floats:
 
 def _tamed(losses: Floats) -> Floats:
     """About linear over the range of the early trials. Beyond it, where a few may blow up, it levels off."""
-    gaps = losses / 2 - losses.min() / 2  # halved, so that no difference overflows
+    gaps: Floats = losses / 2 - losses.min() / 2  # halved, so that no difference overflows
     behind = gaps[gaps > 0]
     if not len(behind):
         return gaps

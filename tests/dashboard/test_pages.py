@@ -222,6 +222,14 @@ def test_a_pasted_study_its_trials_and_its_swarm(page, server):
     assert traces(page, "Particles")["gbest"]["customdata"] == [0]
     press(page, "Play")
     expect(page.locator("output")).to_have_text("Trial 29")
+    plot = region(page, "Particles").locator(".chart")
+    for width in (380, 1280):
+        page.set_viewport_size({"width": width, "height": 1400})
+        expect(plot.locator("svg").first).to_have_attribute(
+            "width", str(plot.evaluate("(e) => e.clientWidth"))
+        )
+    legend, area = (plot.locator(part).bounding_box() for part in (".legend", ".nsewdrag"))
+    assert legend["y"] + legend["height"] / 2 < area["y"]
 
 
 def test_steering_comparing_and_deleting(page, server):

@@ -20,10 +20,11 @@ class Weigher:
         objective = history.objective(objective)
         key = (history.study.id, objective, history.study.counts.spent)
         with self._turn:
-            self._answers[key] = self._answers.pop(key, None) or _weigh(history, objective)
+            answer = self._answers.pop(key) if key in self._answers else _weigh(history, objective)
+            self._answers[key] = answer
             if len(self._answers) > _REMEMBERED:
                 del self._answers[next(iter(self._answers))]
-            return self._answers[key]
+            return answer
 
 
 def _weigh(history: History, objective: str) -> Importance:

@@ -116,6 +116,8 @@ async function render(element, anywhere = false) {
   if (chart.isOwed) return;
   const colours = palette();
   const { traces, layout } = chart.figure(colours, element.clientWidth);
+  // Plotly would keep the legend where the old width put it, over the data.
+  if (element.layout && element.layout.width !== element.clientWidth) globalThis.Plotly.purge(element);
   const first = !element.layout;
   if (first) fill(element);
   const sized = { height: element.clientHeight, ...layout };
