@@ -203,7 +203,7 @@ def importance(options):
         "Rosenbrock": lambda a, b: 100 * (b - a**2) ** 2 + (1 - a) ** 2,
         "waves": lambda a, b: np.sin(a) + np.cos(b) + 0.05 * a**2,
     }
-    for budget in [options.trials] if options.trials else [50, 100, 2_000]:
+    for budget in [options.trials] if options.trials else [30, 100, 2_000]:
         found = dict.fromkeys(shapes, 0)
         for name, shape in shapes.items():
             for seed in range(options.seeds):

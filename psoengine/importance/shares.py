@@ -1,8 +1,9 @@
 """Each parameter's share in the objective's variation.
 
-A forest is fitted to the trials. A parameter's importance is its total Sobol effect on that forest (Jansen's
-estimator): how far predictions move when it alone is drawn again. The draws cover the whole space evenly,
-so a parameter gains nothing from having settled while the swarm was improving.
+A model is fitted to the trials: a forest, or a Gaussian process if that predicts better. A parameter's
+importance is its total Sobol effect on that model (Jansen's estimator): how far predictions move when it
+alone is drawn again. The draws cover the whole space evenly, so a parameter gains nothing from having settled
+while the swarm was improving.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 
 from psoengine.errors import InputError
 from psoengine.importance.forest import Forest
+from psoengine.importance.process import Process, suits_process
 from psoengine.space import Space
 from psoengine.space.arrays import Floats
 from psoengine.spec.base import Direction, Params
@@ -32,7 +34,7 @@ class Importance:
     """Largest first, summing to 1; at most 30. A vector's elements count apart, as `x[0]` and so on."""
     trials: int
     explained: float | None = None
-    """The forest's R² on trials that it left out. Near 0, the shares mean little."""
+    """The model's R² on trials that it left out. Near 0, the shares mean little."""
     message: str | None = None
     """Why there are no shares."""
 
@@ -97,11 +99,14 @@ def _groups(space: Space) -> dict[str, slice]:
 
 def _total_effects(space: Space, features: Floats, targets: Floats) -> tuple[dict[str, float], float]:
     rng = np.random.default_rng(0)
-    forest, groups = Forest(features, targets, rng), _groups(space)
-    measured = sorted(groups, key=lambda name: -forest.gains[groups[name]].sum())[:_MOST_MEASURED]
+    models: list[Forest | Process] = [Forest(features, targets, rng)]
+    if suits_process(features):
+        models.append(Process(features, targets))
+    model, groups = max(models, key=lambda each: each.explained), _groups(space)
+    measured = sorted(groups, key=lambda name: -model.gains[groups[name]].sum())[:_MOST_MEASURED]
 
     def predict(positions: Floats) -> Floats:
-        return forest.predict(_features(space, space.codes(positions)))
+        return model.predict(_features(space, space.codes(positions)))
 
     draws = min(_DRAWS, _MOST_CELLS // space.dimensions)
     first, second = space.latin_positions(draws, rng), space.latin_positions(draws, rng)
@@ -111,4 +116,4 @@ def _total_effects(space: Space, features: Floats, targets: Floats) -> tuple[dic
         mixed = first.copy()
         mixed[:, groups[name]] = second[:, groups[name]]
         effects[name] = float(np.mean((predict(mixed) - before) ** 2))
-    return effects, forest.explained
+    return effects, model.explained

@@ -18,7 +18,7 @@ def weigh(space, f, count=80, **options):
     return parameter_importance(space, params, [f(each) for each in params], **options)
 
 
-@pytest.mark.parametrize("budget", [80, 1_500])
+@pytest.mark.parametrize("budget", [30, 80, 1_500])
 def test_the_two_that_matter_come_first_though_the_swarm_settles_all_ten(budget):
     swarm, params, values = Swarm(TEN, budget, seed=3), [], []
     while trial := swarm.ask():

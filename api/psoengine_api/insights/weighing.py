@@ -10,7 +10,7 @@ _REMEMBERED = 64
 
 
 class Weigher:
-    """Fits one forest at a time, so that open dashboards cannot crowd out workers, and keeps its answers."""
+    """Fits one model at a time, so that open dashboards cannot crowd out workers, and keeps its answers."""
 
     def __init__(self) -> None:
         self._turn = threading.Lock()
