@@ -105,7 +105,7 @@ def compare(name, seeds, fresh):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("loops", nargs="*", default=list(LOOPS), help=", ".join(LOOPS))
-    parser.add_argument("--seeds", type=int, default=9)
+    parser.add_argument("--seeds", type=int, default=15)
     parser.add_argument(
         "--resume", action="store_true", help="reuse psoengine's cached runs, as well as Optuna's"
     )

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 from psoengine.objectives.base import Leader
 
 _RIVALS = 3
 _LONGEST_WINDOW = 50
+_SLOWEST = 2.5
 
 
 class Race:
@@ -15,6 +17,9 @@ class Race:
     At first a trial need only match one of the three best leaders at the same step. The field narrows, until
     it must match the best. Each side counts its best score over the latest quarter of the steps. After the
     first step a trial must trail twice running, so that one bad step does not end it.
+
+    In its first half a trial may also lag the best leader by some steps. Otherwise the leaders could only be
+    replaced by quicker learners, and a lower learning rate would never be seen to win.
     """
 
     def __init__(self, leaders: Sequence[Leader], sign: float) -> None:
@@ -26,6 +31,7 @@ class Race:
         # Curves that only worsen measure something else, such as a loss in a study of accuracy.
         misleading = all(curve[-1] > curve[0] for curve in self._curves)
         self._length = 0 if misleading else max(map(len, self._curves))
+        self._pace = list(accumulate(self._curves[0], min)) if rivals else []
         self._record = sign * rivals[0].value if rivals else math.inf
         self._returns_its_best = bool(rivals) and self._record == min(self._curves[0])
         self._scores: list[float] = []
@@ -52,7 +58,15 @@ class Race:
         narrowed = min(math.log(step) / math.log(max(self._length / 2, 2)), 1)
         field = self._curves[: round(_RIVALS ** (1 - narrowed))]
         own, *theirs = (_recent_best(curve, step, window) for curve in (self._scores, *field))
-        return own - theirs[0] if own > max(theirs) else 0
+        return own - theirs[0] if own > max(*theirs, self._lagged(step)) else 0
+
+    def _lagged(self, step: int) -> float:
+        """The best leader's best score at an earlier step. The lag is gone by half-way."""
+        pace, then = self._pace, step / _SLOWEST ** max(1 - 2 * step / self._length, 0)
+        if then >= len(pace) or len(pace) < 2:
+            return pace[-1]
+        before = max(int(then), 1)  # before step 1, its first slope is carried back
+        return pace[before - 1] + (then - before) * (pace[before] - pace[before - 1])
 
 
 def _recent_best(curve: Sequence[float], step: int, window: int) -> float:

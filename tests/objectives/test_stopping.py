@@ -22,7 +22,7 @@ def stopped_at(scores, curves):
 
 def test_the_field_narrows_to_the_best():
     leaders = [shifted(by) for by in range(6)]
-    steps = [stopped_at(shifted(by), leaders) for by in (2.5, 1.5, 0.5)]
+    steps = [stopped_at(shifted(by), leaders) for by in (3.5, 1.5, 0.5)]
     assert 1 == steps[0] < steps[1] < steps[2] <= 20
 
 
@@ -43,5 +43,14 @@ def test_goes_on(scores, curves):
     assert stopped_at(scores, curves) is None
 
 
+def test_a_slower_learner_that_ends_lower_goes_on():
+    quick, slow = (
+        [floor + (1 - floor) * rate**step for step in range(1, 61)]
+        for floor, rate in [(0.2, 0.7), (0.1, 0.83)]
+    )
+    assert slow[0] > quick[0] and slow[-1] < quick[-1]
+    assert stopped_at(slow, [quick]) is None
+
+
 def test_a_fast_start_that_levels_off_is_stopped():
-    assert stopped_at([2.0] * 40, [FALLING]) == 12  # the leader passes 2 at step 11
+    assert stopped_at([2.0] * 40, [FALLING]) == 15  # the leader passes 2 at step 11, and a lag is allowed
