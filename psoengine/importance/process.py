@@ -60,4 +60,4 @@ class Process:
         from scipy.spatial.distance import cdist
 
         scales = np.sqrt(self.gains)
-        return self._covariance(cdist(features * scales, self._features * scales)) @ self._pulls
+        return np.asarray(self._covariance(cdist(features * scales, self._features * scales)) @ self._pulls)
