@@ -18,6 +18,7 @@ from benchmarks.trial_tasks import SUITES, tuning_half
 
 SEEDS = {"psoengine": 15, "optuna": 15, "optuna-gp": 3}
 PARETO_SEEDS = 5
+TABULAR_SEEDS = 30  # their values are coarse, so a median needs more
 ROWS = [
     ("Tabular", ["tabular"], "optuna"),
     ("BBOB", ["bbob5", "bbob10"], "optuna"),
@@ -29,6 +30,8 @@ ROWS = [
 
 
 def seeds(tuner, task):
+    if task in SUITES["tabular"] and tuner != "optuna-gp":
+        return range(TABULAR_SEEDS)
     return range(PARETO_SEEDS if task in SUITES["pareto"] else SEEDS[tuner])
 
 

@@ -117,3 +117,14 @@ def test_several_objectives_on_threads():
     study = new_study(directions=["minimize", "maximize"])
     study.optimize(objective, n_trials=30, n_jobs=3)
     assert statistics.median(trial.params["y"] for trial in study.best_trials) < 0.1
+
+
+def test_narrowed_bounds_may_close_a_branch():
+    def objective(trial):
+        layers = trial.suggest_int("layers", 1, 3 if trial.number < 8 else 2)
+        return trial.suggest_float("x", 0, 1) + (trial.suggest_float("third", 0, 1) if layers == 3 else 0)
+
+    study = new_study()
+    study.enqueue_trial({"layers": 3})
+    study.optimize(objective, 16)
+    assert {trial.params["layers"] for trial in study.trials[8:]} <= {1, 2}
