@@ -31,7 +31,7 @@ class Race:
         # Curves that only worsen measure something else, such as a loss in a study of accuracy.
         misleading = all(curve[-1] > curve[0] for curve in self._curves)
         self._length = 0 if misleading else max(map(len, self._curves))
-        self._pace = list(accumulate(self._curves[0], min)) if rivals else []
+        self._pace: list[float] = list(accumulate(self._curves[0], min)) if rivals else []
         self._record = sign * rivals[0].value if rivals else math.inf
         self._returns_its_best = bool(rivals) and self._record == min(self._curves[0])
         self._scores: list[float] = []
@@ -62,7 +62,7 @@ class Race:
 
     def _lagged(self, step: int) -> float:
         """The best leader's best score at an earlier step. The lag is gone by half-way."""
-        pace, then = self._pace, step / _SLOWEST ** max(1 - 2 * step / self._length, 0)
+        pace, then = self._pace, step / math.pow(_SLOWEST, max(1 - 2 * step / self._length, 0))
         if then >= len(pace) or len(pace) < 2:
             return pace[-1]
         before = max(int(then), 1)  # before step 1, its first slope is carried back
