@@ -21,7 +21,7 @@ except ModuleNotFoundError as error:
 
 from psoengine.errors import InputError
 from psoengine.space import Space
-from psoengine.spec.base import Direction, Params
+from psoengine.spec.plain import Direction, Params
 from psoengine.spec.space import parse_space
 from psoengine.swarm import Swarm, Trial
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from psoengine.errors import InputError
-from psoengine.spec.base import Direction
+from psoengine.spec.plain import Direction
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

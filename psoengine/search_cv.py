@@ -25,7 +25,7 @@ from sklearn.utils.validation import _check_method_params
 from psoengine.models.distributions import DistributionSpace
 from psoengine.models.perceptron import is_perceptron, quick_adam
 from psoengine.models.racing import Finish, Race
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 from psoengine.swarm import Swarm, Trial
 
 Fit = dict[str, Any]

@@ -16,7 +16,7 @@ from psoengine.importance.forest import Forest
 from psoengine.importance.process import Process, suits_process
 from psoengine.space import Space
 from psoengine.space.arrays import Floats
-from psoengine.spec.base import Direction, Params
+from psoengine.spec.plain import Direction, Params
 
 FEWEST_TRIALS = 8
 _DRAWS = 512

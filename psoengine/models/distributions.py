@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from psoengine.models.families import Definitions
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 
 _GRID = "grid"
 _TAIL = 0.001  # of an unbounded distribution, left unexplored at each end

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 
 Definitions = dict[str, dict[str, Any]]
 Style = Literal["scaled", "trees"]

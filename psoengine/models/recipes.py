@@ -7,8 +7,8 @@ from typing import Any
 
 from psoengine.models.decisions import Decisions, find_class
 from psoengine.models.families import FAMILIES, UNSEEDED, Style
-from psoengine.spec.base import Params
 from psoengine.spec.model import ModelSpec
+from psoengine.spec.plain import Params
 
 FAMILY, MASK = "estimator", "features"
 """The parameters that choose the family under `auto`, and the features."""

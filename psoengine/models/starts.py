@@ -12,7 +12,7 @@ from psoengine.models.recipes import FAMILY, MASK, MLP_SHAPE, builtin_class, set
 from psoengine.space import Space
 from psoengine.space.constraints import Constraints
 from psoengine.space.parameters import Parameter
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 from psoengine.spec.space import CategoricalSpec, FloatSpec, IntSpec
 
 _MOST_STRETCH = 3

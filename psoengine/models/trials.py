@@ -19,8 +19,8 @@ from psoengine.models.problem import Problem, load_table
 from psoengine.models.racing import Lookout, Race, run_race
 from psoengine.models.recipes import Recipe, builtin_class, make_recipe
 from psoengine.objectives.base import Context, FittedObjective, Leader, Outcome, Setup
-from psoengine.spec.base import Params
 from psoengine.spec.model import ModelSpec
+from psoengine.spec.plain import Params
 
 _BASELINE_ROW_VISITS = 5_000_000
 

@@ -13,7 +13,7 @@ from psoengine.models.learner import Learner
 from psoengine.models.problem import Problem
 from psoengine.network.perceptron import Layers, Perceptron
 from psoengine.objectives.base import Context, FittedObjective, Leader, Outcome
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 
 WEIGHTS = "weights"
 

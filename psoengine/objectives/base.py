@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from psoengine.spec.base import Direction, Params
+from psoengine.spec.plain import Direction, Params
 
 
 @dataclass(frozen=True)

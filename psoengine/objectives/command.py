@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from psoengine.errors import InputError
 from psoengine.objectives.base import Context, Objective, Outcome, Setup
 from psoengine.objectives.returned import outcome_of
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 
 # Doubled, so that a study cannot name a parameter after the braces of an awk or shell script.
 _PLACEHOLDER = re.compile(r"\{\{([^{}]+)\}\}")

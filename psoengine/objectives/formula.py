@@ -10,8 +10,8 @@ from psoengine.errors import InputError
 from psoengine.objectives.base import Context, Objective, Outcome, Plan, Setup
 from psoengine.space.expression import Expression
 from psoengine.space.expression.values import Value
-from psoengine.spec.base import Params
 from psoengine.spec.objective import FormulaSpec
+from psoengine.spec.plain import Params
 
 if TYPE_CHECKING:
     from psoengine.spec.study import StudySpec

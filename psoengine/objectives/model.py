@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from psoengine.errors import UnavailableError
 from psoengine.objectives.base import FittedObjective, Plan, Setup
-from psoengine.spec.base import Params
 from psoengine.spec.model import ModelSpec
+from psoengine.spec.plain import Params
 
 if TYPE_CHECKING:
     from psoengine.spec.study import StudySpec

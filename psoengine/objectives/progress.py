@@ -7,7 +7,7 @@ from psoengine.errors import InputError
 from psoengine.objectives.base import Context, Outcome
 from psoengine.objectives.stopping import Race
 from psoengine.scalars import as_number
-from psoengine.spec.work import MOST_CURVE_POINTS
+from psoengine.spec.plain import MOST_CURVE_POINTS
 
 _CHECKPOINT_VERSION = 1
 

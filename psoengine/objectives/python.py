@@ -10,7 +10,7 @@ from psoengine.objectives.permissions import load_allowed
 from psoengine.objectives.progress import Progress, TrialStopped
 from psoengine.objectives.returned import outcome_of
 from psoengine.objectives.stopping import Race
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 
 
 class Function(Objective):

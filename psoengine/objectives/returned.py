@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from psoengine.errors import InputError
 from psoengine.objectives.base import Outcome
 from psoengine.scalars import as_number
-from psoengine.spec.work import MOST_METRICS
+from psoengine.spec.plain import MOST_METRICS
 
 
 def outcome_of(result: object, source: str, single: bool) -> Outcome:

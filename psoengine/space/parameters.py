@@ -158,7 +158,8 @@ class Grid(Parameter):
         self._decimals = max(-int(number.as_tuple().exponent) for number in (low, step))
         if self.log:
             self._first = math.log(max(self.low - self.step / 2, self.low / 2))
-            self._extent = math.log(self.high + self.step / 2) - self._first
+            # The logarithms of large neighbours may be equal.
+            self._extent = max(math.log(self.high + self.step / 2) - self._first, math.ulp(self._first))
         elif self._decimals <= 0:
             self.linear = Linear(self.low, self.high, self.step, self.levels)
 
@@ -166,6 +167,8 @@ class Grid(Parameter):
         codes = self.low + index * self.step
         if 0 < self._decimals <= 22:  # beyond 22, powers of ten are not exact
             codes = codes.round(self._decimals)
+        # Rounding must not give an end a second spelling.
+        codes = np.where(index >= self.levels - 1, self.high, np.where(index <= 0, self.low, codes))
         return codes.clip(self.low, self.high, out=codes)
 
     def codes(self, positions: Floats) -> Floats:

@@ -15,7 +15,7 @@ from psoengine.space.arrays import Array, Floats, Mask
 from psoengine.space.expression import Expression
 from psoengine.space.idle import refuse_idle_conditions
 from psoengine.space.parameters import Choice, Parameter, build_parameter
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 from psoengine.spec.space import parse_space
 
 

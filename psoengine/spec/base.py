@@ -2,14 +2,11 @@
 
 import reprlib
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from psoengine.errors import Fault, InputError
-
-Direction = Literal["minimize", "maximize"]
-Params = dict[str, Any]
 
 _MOST_FAULTS = 20
 

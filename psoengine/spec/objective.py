@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, StrictInt, field_validator
 from psoengine.errors import InputError
 from psoengine.spec.base import Spec, parse
 from psoengine.spec.model import ModelSpec, PredictionSpec
+from psoengine.spec.plain import MOST_METRICS
 from psoengine.spec.table import TableOptions
-from psoengine.spec.work import MOST_METRICS, Name
+from psoengine.spec.work import Name
 
 
 class FormulaSpec(TableOptions):

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from psoengine.errors import InputError
-from psoengine.spec.base import Direction, Params, Spec
+from psoengine.spec.base import Spec
 from psoengine.spec.objective import ObjectiveSpec
+from psoengine.spec.plain import Direction, Params
 from psoengine.spec.space import SpaceSpec
 from psoengine.spec.swarm import MOST_CONSTRAINTS, MOST_OBJECTIVES, MOST_START_POINTS, MOST_TRIALS, SwarmSpec
 from psoengine.spec.work import Name, Queue

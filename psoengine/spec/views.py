@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from psoengine.spec.base import Direction, Params
+from psoengine.spec.plain import Direction, Params
 
 StudyState = Literal["running", "paused", "completed", "failed", "cancelled"]
 TrialState = Literal["running", "completed", "pruned", "failed", "cancelled"]

@@ -4,15 +4,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from psoengine.spec.base import Direction, Params
+from psoengine.spec.plain import MOST_CURVE_POINTS, MOST_METRICS, Direction, Params
 
 CONCLUSION = -1
 """The trial number under which the winner's final fit is leased."""
 MOST_LOG_BYTES = 16_384
 MOST_ERROR_CHARACTERS = 2_000
 MOST_BATCH = 1_000
-MOST_METRICS = 200
-MOST_CURVE_POINTS = 10_000
 
 
 def storable(text: str) -> str:

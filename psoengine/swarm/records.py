@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 
 
 class Trial(NamedTuple):

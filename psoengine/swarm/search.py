@@ -9,7 +9,7 @@ import numpy as np
 from psoengine.errors import InputError
 from psoengine.space.arrays import Array, Floats, Mask
 from psoengine.space.space import fingerprints
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 from psoengine.swarm.flight import Batch
 from psoengine.swarm.leaders import Leaders
 from psoengine.swarm.strategy import Moves, Problem, Scores, Strategy

@@ -11,7 +11,8 @@ from psoengine.space import Space
 from psoengine.space.arrays import Floats
 from psoengine.space.constraints import Constraints, parse_constraints
 from psoengine.space.space import fingerprints
-from psoengine.spec.base import Direction, Spec
+from psoengine.spec.base import Spec
+from psoengine.spec.plain import Direction
 from psoengine.spec.swarm import MOST_OBJECTIVES, MOST_START_POINTS, MOST_TRIALS, SwarmSpec
 from psoengine.swarm.region import Region
 from psoengine.swarm.search import Repair, Search

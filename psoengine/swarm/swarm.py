@@ -10,7 +10,8 @@ import numpy as np
 from psoengine.errors import InputError
 from psoengine.space import Space
 from psoengine.space.arrays import Floats
-from psoengine.spec.base import Direction, Params, parse
+from psoengine.spec.base import parse
+from psoengine.spec.plain import Direction, Params
 from psoengine.spec.swarm import SwarmSpec
 from psoengine.swarm import storage
 from psoengine.swarm.flight import Flight

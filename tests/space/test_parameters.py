@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
@@ -137,6 +137,8 @@ def ranges(draw):
 
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(ranges(), st.lists(st.floats(0, 1), min_size=1, max_size=5))
+@example({"type": "int", "low": 249999999999995, "high": 249999999999995, "log": True}, [0.0])
+@example({"type": "float", "low": 0.5943072976797305, "high": 0.734375, "step": 1e-5}, [1.0])
 def test_any_position_gives_a_value_that_the_space_accepts(definition, positions):
     space = Space({"x": definition})
     codes = space.codes(np.array([0.0, 1.0, *positions])[:, None])

@@ -30,15 +30,13 @@ class Session:
         """Build the objective, and return whether it takes whole batches."""
         from psoengine.objectives import module_for
         from psoengine.objectives.base import Setup
-        from psoengine.spec.objective import parse_objective
 
         self._objective = None
         if study["runs_user_code"]:
             sys.path[:0] = map(str, paths)
-        spec = parse_objective(study["objective"])
-        shared = {name: study[name] for name in ("space", "details", "direction", "seed")}
-        setup = Setup(objective=spec, table=table, permissions=permissions, **shared)
-        self._objective = module_for(spec.kind).build(setup)
+        shared = {name: study[name] for name in ("objective", "space", "details", "direction", "seed")}
+        setup = Setup(table=table, permissions=permissions, **shared)
+        self._objective = module_for(setup.objective.kind).build(setup)
         return bool(self._objective.vectorised)
 
     def evaluate(self, params: Fields, **context: Any) -> list[Fields]:

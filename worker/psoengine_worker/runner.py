@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 from psoengine.errors import ConflictError, InputError, NotFoundError
 from psoengine.objectives.base import Leader, Permissions
-from psoengine.spec.base import Params, parse
+from psoengine.spec.base import parse
+from psoengine.spec.objective import parse_objective
+from psoengine.spec.plain import Params
 from psoengine.spec.work import CONCLUSION, Assignment, Lease, Result, storable
 from psoengine_worker.link import Link
 from psoengine_worker.process import (
@@ -77,7 +80,7 @@ class Runner:
             try:
                 self._try_to_load(lease)
                 return
-            except (ObjectiveError, CrashError, OvertimeError, NotFoundError, OSError) as error:
+            except (ObjectiveError, CrashError, OvertimeError, InputError, NotFoundError, OSError) as error:
                 self.close()
                 if self._link.is_stopping:
                     raise UnwantedError from error
@@ -94,7 +97,7 @@ class Runner:
             self.close(gently=True)
         evaluator = self.prepare(study.objective["kind"])
         arguments = {
-            "study": dict(study),
+            "study": dict(study) | {"objective": _definition(study)},
             "table": self._fetch(lease, study.dataset) if study.dataset else None,
             "permissions": self._permissions,
             "paths": [self._confinement.folder, *self._confinement.import_paths],
@@ -196,6 +199,12 @@ class Runner:
 
     def _is_unwanted(self, lease: Lease) -> Callable[[], bool]:
         return partial(self._link.is_unwanted, lease.id)
+
+
+def _definition(study: Assignment) -> object:
+    spec = parse_objective(study.objective)
+    # As plain fields, so that a worker with many slots does not import pydantic in each.
+    return SimpleNamespace(**dict(spec)) if spec.kind == "python" else spec
 
 
 def _result(number: int, fields: dict[str, Any]) -> Result:

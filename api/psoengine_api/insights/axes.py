@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from psoengine.errors import InputError
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 from psoengine.spec.space import choice_key
 from psoengine_api.insights.documents import Axis
 

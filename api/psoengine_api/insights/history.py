@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from psoengine.errors import InputError
-from psoengine.spec.base import Direction
+from psoengine.spec.plain import Direction
 from psoengine.spec.views import Study
 from psoengine_api.insights import thinning
 from psoengine_api.insights.axes import Axes

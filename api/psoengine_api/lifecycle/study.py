@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from psoengine.objectives import module_for
-from psoengine.spec.base import Params, parse
+from psoengine.spec.base import parse
+from psoengine.spec.plain import Params
 from psoengine.spec.study import StudySpec
 from psoengine.spec.views import ENDED
 from psoengine.spec.work import Assignment

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from psoengine.errors import InputError, NotFoundError
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 from psoengine.spec.study import StudySpec, WarmStartSpec
 from psoengine.swarm import Swarm
 from psoengine.tables.export import safe_cell

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Executable, Table, Update, bindparam, delete,
 from sqlalchemy.exc import IntegrityError
 
 from psoengine.errors import NotFoundError
-from psoengine.spec.base import Params
+from psoengine.spec.plain import Params
 from psoengine_api.store.database import NOW, Database, Record
 from psoengine_api.store.schema import leases, progress, studies, swarms, trials
 from psoengine_api.store.trial_rows import Values, add_trials, change_trials
