@@ -10,6 +10,7 @@ import math
 import reprlib
 from abc import ABC, abstractmethod
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -151,11 +152,11 @@ class Grid(Parameter):
     def __init__(self, name: str, spec: FloatSpec | IntSpec, offset: int) -> None:
         super().__init__(name, spec, offset)
         self.low, self.step, self.log = spec.low, spec.step or 1, spec.log
-        # Decimal arithmetic, because in floats 0.3 / 0.1 is just under 3.
-        low, high, step = (Decimal(repr(number)) for number in (spec.low, spec.high, self.step))
+        # Exact arithmetic on the numbers as written, because in floats 0.3 / 0.1 is just under 3.
+        low, high, step = (Fraction(repr(number)) for number in (spec.low, spec.high, self.step))
         self.levels = int((high - low) / step) + 1
         self.high = type(spec.low)(low + (self.levels - 1) * step)
-        self._decimals = max(-int(number.as_tuple().exponent) for number in (low, step))
+        self._decimals = max(-int(Decimal(repr(each)).as_tuple().exponent) for each in (self.low, self.step))
         if self.log:
             self._first = math.log(max(self.low - self.step / 2, self.low / 2))
             # The logarithms of large neighbours may be equal.

@@ -139,6 +139,7 @@ def ranges(draw):
 @given(ranges(), st.lists(st.floats(0, 1), min_size=1, max_size=5))
 @example({"type": "int", "low": 249999999999995, "high": 249999999999995, "log": True}, [0.0])
 @example({"type": "float", "low": 0.5943072976797305, "high": 0.734375, "step": 1e-5}, [1.0])
+@example({"type": "float", "low": -1.0, "high": -1e-301, "step": 1}, [1.0])
 def test_any_position_gives_a_value_that_the_space_accepts(definition, positions):
     space = Space({"x": definition})
     codes = space.codes(np.array([0.0, 1.0, *positions])[:, None])
