@@ -223,6 +223,6 @@ def agrees() -> bool:
             stock = kind(**settings).fit(inputs[:100], y[:100])
             if not np.allclose(rehearsal.respond([method]), getattr(stock, method)(inputs[100:])):
                 return False
-    except (ImportError, AttributeError, TypeError, ValueError):
+    except Exception:  # whatever changed, the stock path still works
         return False
     return True

@@ -21,12 +21,13 @@ _ID_NAME = re.compile(
 )
 # These end the names of ids, but also of measurements, such as a price index.
 _LOOSE_ID_NAME = re.compile(r"[\W_](index|key|row)$", re.I)
-# New rows come from new patients or customers, but from the same shops and products.
-_CATEGORY_ID_NAME = re.compile(
-    r"(store|shop|branch|product|item|sku|brand|category|class|type|status|level|department|dept|channel"
-    r"|region|zone|city|state|country|location|station)[\W_]?id$",
+# New rows come from new patients or customers, however few there are, but from the same shops and products.
+_SUBJECT_NAME = re.compile(
+    "patient|participant|subject|customer|user|client|person|student|speaker|respondent|household|family"
+    "|member|account|employee|player|animal|session",
     re.I,
 )
+_KIND_NAME = re.compile("type|status|level|class|category|segment|size|role|tier", re.I)
 
 
 def find_ids(frame: pd.DataFrame, types: dict[str, str], y: Array, classes: bool) -> list[str]:
@@ -51,7 +52,8 @@ def _is_id(
     values, name = column.dropna(), str(column.name)
     distinct = values.nunique()
     if is_named_id(name):
-        fewest = max(_FEWEST_IDS, len(column) / 10) if _CATEGORY_ID_NAME.search(name) else _FEWEST_GROUPS
+        names_subjects = _SUBJECT_NAME.search(name) and not _KIND_NAME.search(name)
+        fewest = _FEWEST_GROUPS if names_subjects else max(_FEWEST_IDS, len(column) / 10)
         return bool(distinct >= min(fewest, 0.9 * len(column)))
     if distinct < _FEWEST_IDS:
         return False
@@ -99,7 +101,9 @@ def find_group(frame: pd.DataFrame, ids: list[str], folds: int) -> str | None:
 
     def is_enclosed(name: str) -> bool:
         coarser = [other for other in recurring if counts[other] < counts[name]]
-        return any(frame.groupby(name)[other].nunique(dropna=False).max() == 1 for other in coarser)
+        return any(
+            (frame.groupby(name)[other].nunique(dropna=False) == 1).mean() >= 0.95 for other in coarser
+        )
 
     return max((name for name in recurring if not is_enclosed(name)), key=counts.__getitem__, default=None)
 

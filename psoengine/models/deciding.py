@@ -20,6 +20,7 @@ MOST_CLASSES = 1_000
 _MOST_WHOLE_CLASSES = 10
 _MOST_LEAKS = 5
 _FEWEST_DATES = 5
+_TIME_STRETCHES = 20
 
 
 def decide(table: Table, spec: PredictionSpec, folds: int, seed: int) -> tuple[Problem, dict[str, float]]:
@@ -168,7 +169,11 @@ def _yielding_rule(problem: Problem, spec: PredictionSpec, notes: list[str]) -> 
     """Which of `time` and `group` the splits give up when they cannot follow both."""
     time, group = problem.decisions.time, str(problem.decisions.group)
     groups = pd.factorize(problem.frame[group])[0]
-    if spec.group or (not spec.time and columns.differs_between(groups, problem.y)):
+    assert problem.times is not None
+    stretches = problem.times * _TIME_STRETCHES // (problem.times.max() + 1)
+    within_groups = problem.y - pd.Series(problem.y).groupby(groups).transform("mean").to_numpy()
+    follows_time = spec.time or columns.differs_between(stretches, within_groups)
+    if spec.group or (not follows_time and columns.differs_between(groups, problem.y)):
         notes.append(
             f"The rows are sorted by {time!r}, but groups span its dates, so the folds follow groups."
         )

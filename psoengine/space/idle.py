@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
@@ -45,9 +46,16 @@ def _refuse_misspelt_choice(space: "Space", name: str) -> None:
         text for each in named if isinstance(each, Choice) for text in each.choices if type(text) is str
     }
     for text in sorted(condition.texts - choices):
-        unnamed = {choice.lower()[:100]: choice for choice in sorted(choices - condition.texts)}
+        rivals = [choice for choice in sorted(choices - condition.texts) if not _are_variants(text, choice)]
+        unnamed = {choice.lower()[:100]: choice for choice in rivals}
         if close := get_close_matches(text.lower()[:100], unnamed, n=1, cutoff=0.75):
             raise _refusal(space, name, f"{text!r:.80} is no choice; did you mean {unnamed[close[0]]!r:.80}?")
+
+
+def _are_variants(one: str, other: str) -> bool:
+    """Such as resnet18 and resnet50, adam and adamw, or relu and gelu."""
+    short, long = sorted((re.sub(r"\d+", "", text) for text in (one, other)), key=len)
+    return short in long or (short[1:] == long[1:] and short.lower() != long.lower())
 
 
 def _every_case(space: "Space", names: frozenset[str], dependants: list[str], most: int) -> Floats | None:

@@ -270,3 +270,26 @@ def test_encoding_learns_from_its_rows_alone(style):
     assert len(np.unique(matrix[:, 0])) >= 9
     assert style == "trees" or np.isfinite(whole.transform(frame)).all()
     assert abs(np.corrcoef(matrix[:, whole.sources() == 2].ravel(), y[:200])[0, 1]) < 0.2
+
+
+@pytest.mark.parametrize("name", ["key", "RatecodeID", "education_id", "customer_type_id"])
+def test_a_category_that_is_named_like_an_id_stays_a_feature(study, name):
+    frame = noise(400)
+    frame.insert(0, name, frame.index * 7 % 12)
+    decided = study(frame).objective.problem.decisions
+    assert (name in decided.features, decided.group) == (True, None)
+
+
+def test_a_stray_repeat_of_a_row_id_does_not_replace_the_group(study):
+    frame = noise(400)
+    frame.insert(0, "patient_id", frame.index // 10)
+    frame.insert(0, "visit_id", frame.index % 399)
+    assert study(frame).objective.problem.decisions.group == "patient_id"
+
+
+def test_a_panel_that_drifts_keeps_its_order_in_time(study):
+    generator, (day, customer) = np.random.default_rng(0), np.divmod(np.arange(1000), 10)
+    frame = noise(1000).drop(columns="label")
+    frame = frame.assign(day=pd.date_range("2020-01-01", periods=100)[day], customer_id=customer)
+    frame["spend"] = generator.normal(size=100).cumsum()[day] + 2 * generator.normal(size=10)[customer]
+    assert study(frame).objective.problem.decisions.time == "day"

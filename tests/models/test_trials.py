@@ -4,6 +4,7 @@ import functools
 import json
 import math
 import pydoc
+from ctypes.util import find_library
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from psoengine.models.scoring import Scorer
 from psoengine.objectives.base import Context, Leader
 from psoengine.objectives.model import METRICS
 from psoengine.spec.model import ESTIMATORS
+from tests.conftest import require
 
 QUICK_MLP = {"estimator": "mlp", "cv": 3, "fixed": {"max_iter": 15}}
 
@@ -220,6 +222,7 @@ def test_feature_selection_keeps_to_its_cap_and_finds_the_signal(study, customer
 
 
 def test_lightgbm_works_by_import_path_once_allowed(study, customers, model_file):
+    require(find_library("gomp") or find_library("omp"), "OpenMP", "libgomp1")
     fields = {
         "estimator": "lightgbm.LGBMClassifier",
         "space": {"num_leaves": {"type": "int", "low": 2, "high": 8}},

@@ -60,14 +60,14 @@ def test_the_client_loop_keeps_a_slow_trial_alive_and_survives_errors(server):
     def objective(params):
         seen.append(params)
         if len(seen) == 1:
-            time.sleep(3)
+            time.sleep(4)
         if len(seen) == 2:
             raise KeyError("oops")
         return "nonsense" if len(seen) == 3 else {"value": params["x"], "double": 2 * params["x"]}
 
     seen = []
     study_id = server.client.submit(external(5))["id"]
-    best = server.client.optimize(study_id, objective, lease_seconds=1.5)
+    best = server.client.optimize(study_id, objective, lease_seconds=3)
     trials = list(server.client.trials(study_id))
     assert [trial["state"] == "failed" for trial in trials] == [False, True, True, False, False]
     assert [trial["attempts"] for trial in trials] == [1] * 5
@@ -87,3 +87,23 @@ def test_a_misspelt_metric_is_refused_and_costs_no_result(server):
     assert server.client.tell(trial, 0.5, metrics={"cost": 1})["feasible"]
     with pytest.raises(ConflictError, match="stands"):
         server.client.tell(trial, 0.5, metrics={"cost": 9})
+
+
+@pytest.mark.parametrize(
+    ("fields", "body", "state"),
+    [
+        ({}, {"metrics": {"value": 0.3}}, "completed"),
+        ({"constraints": ["cost <= 5"]}, {"value": 0.3, "pruned": True}, "pruned"),
+        ({"constraints": ["cost <= 5"]}, {"value": 0.3, "metrics": {"cost": None}}, "failed"),
+        (
+            {"directions": {"a": "minimize", "b": "minimize"}},
+            {"value": None, "metrics": {"a": 1, "bb": 2}},
+            None,
+        ),
+    ],
+)
+def test_a_result_is_taken_as_meant_or_refused_and_may_be_told_again(server, fields, body, state):
+    [trial] = server.client.ask(server.client.submit(external(2, **fields))["id"])["trials"]
+    for _ in range(2):
+        reply = server.http.post(f"/trials/{trial['id']}/tell", json={"attempt": 1} | body)
+        assert (reply.status_code, reply.json().get("state")) == (200 if state else 422, state)

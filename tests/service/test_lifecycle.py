@@ -5,6 +5,7 @@ import secrets
 from collections import Counter
 from contextlib import suppress
 from functools import partial
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from hypothesis.stateful import run_state_machine_as_test as run_machine
 
-from psoengine.errors import ConflictError
+from psoengine.errors import ConflictError, InputError
 from psoengine.settings import Settings
 from psoengine.spec.base import parse
 from psoengine.spec.study import StudyChange, StudySpec
@@ -332,11 +333,12 @@ def test_a_result_that_a_reproducible_study_cannot_count_is_still_kept(open_serv
     assert service.studies.best(study_id).trial == 0
 
 
-def test_a_result_is_kept_when_the_next_proposal_fails(open_service, monkeypatch):
+@pytest.mark.parametrize("fault", [ZeroDivisionError(), InputError("an index is out of range")])
+def test_a_result_is_kept_when_the_next_proposal_fails(open_service, monkeypatch, fault):
     service = open_service()
     study_id = submit(service, formula())
     lease = service.desk.claim(new_claim()).lease
-    monkeypatch.setattr("psoengine.swarm.Swarm.ask_many", lambda *_: 1 / 0)
+    monkeypatch.setattr("psoengine.swarm.Swarm.ask_many", Mock(side_effect=fault))
     assert service.desk.report(report_of(lease, next=new_claim())).lease is None
     study = service.studies.get(study_id)
     assert (study.counts.completed, study.state) == (1, "paused")

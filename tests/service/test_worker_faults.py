@@ -9,7 +9,7 @@ from tests.support.proxy import Proxy
 from tests.support.services import eventually, is_gone
 from tests.support.studies import calls, formula, open_gate, python
 
-LEASE = 2
+LEASE = 3
 
 
 @pytest.fixture

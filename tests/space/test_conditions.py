@@ -59,6 +59,7 @@ def test_a_bad_condition_is_refused(when, message):
         ("count in [77, 78] and degree == 3", {"count": 77}),
         ("count * 2 == 154", {"count": 77}),
         ("kernel in ['poly', 'cosine']", {}),
+        ("kernel in ['poly', 'rbf2', 'bilinear']", {}),
         ("degree * 0.1 == 0.3", {}),
     ],
 )

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from psoengine.errors import EXPLAINED_ERRORS, ConflictError, InputError, NotFoundError, UnavailableError
+from psoengine.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from psoengine.spec.work import CONCLUSION, Claim, Heartbeat, HeartbeatReply, Lease, Offer, Report
 from psoengine_api.lifecycle import control, ending, offers, results
 from psoengine_api.lifecycle.keeper import Keeper
@@ -104,7 +104,7 @@ class Desk:
 
         try:
             return self._keeper.apply(report.study, step)
-        except EXPLAINED_ERRORS:
+        except UnavailableError:
             raise
         except Exception:  # a fault in proposing must not cost the results; the claim will meet it again
             self._keeper.apply(report.study, lambda study: self._take_report(study, report))

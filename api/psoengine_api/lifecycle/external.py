@@ -33,6 +33,8 @@ def ask(study: Study, request: Ask) -> Asked:
 
 def tell(study: Study, number: int, told: Tell, records: Records) -> None:
     _require_external(study)
+    if told.value is None and not study.spec.directions and "value" in (told.metrics or ()):
+        told = told.model_copy(update={"value": _finite_numbers(told).get("value")})
     score = {name: getattr(told, name) for name in told.model_fields_set - {"attempt"}}
     if not score.keys() & {"value", "metrics"} and not told.error:
         raise InputError("give `value`, `metrics` or `error`", "value")
@@ -49,12 +51,14 @@ def tell(study: Study, number: int, told: Tell, records: Records) -> None:
         raise NotFoundError(f"study {study.id} has no trial {number}")
     if attempt != told.attempt or not counted:
         raise ConflictError(f"attempt {told.attempt} at trial {number} was superseded or cancelled")
-    if _substance(study, first) != _substance(study, told):
+    needed = _needed_metrics(study, told.pruned)
+    if _substance(first, needed) != _substance(told, needed):
         raise ConflictError(f"trial {number} was told another result, which stands")
 
 
-def _needed_metrics(study: Study) -> set[str]:
-    return {*study.swarm.search.problem.returned.metrics, *(study.spec.directions or ["value"])}
+def _needed_metrics(study: Study, pruned: bool) -> set[str]:
+    constrained = () if pruned else study.swarm.search.problem.returned.metrics
+    return {*constrained, *(study.spec.directions or ["value"])}
 
 
 def _finite_numbers(score: Any) -> dict[str, float]:
@@ -62,17 +66,18 @@ def _finite_numbers(score: Any) -> dict[str, float]:
     return {name: value for name, value in numbers.items() if value is not None and math.isfinite(value)}
 
 
-def _substance(study: Study, score: Any) -> dict[str, float] | None:
+def _substance(score: Any, needed: set[str]) -> dict[str, float] | None:
     """What a result says; None for a failure."""
     numbers = _finite_numbers(score)
-    return None if score.error or not _needed_metrics(study) <= numbers.keys() else numbers
+    return None if score.error or not needed <= numbers.keys() else numbers
 
 
 def _require_metrics(study: Study, told: Tell) -> None:
     """A misspelt name must not cost an experiment its result."""
     given = {*(told.metrics or ()), *(told.model_fields_set & {"value"})}
-    has_failed = told.error or ("value" in given and "value" not in _finite_numbers(told))
-    if not has_failed and (missing := sorted(_needed_metrics(study) - given)):
+    needed = _needed_metrics(study, told.pruned)
+    has_failed = told.error or ("value" in given & needed and "value" not in _finite_numbers(told))
+    if not has_failed and (missing := sorted(needed - given)):
         raise InputError(f"the study needs {', '.join(missing)}; give that, or an `error`", "metrics")
 
 
