@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from psoengine_api.access import AccessMiddleware
+from psoengine_api.admission import Admission
 from psoengine_api.dashboard import serving
 from psoengine_api.insights.weighing import Weigher
 from psoengine_api.metrics import Metrics, TimingMiddleware
@@ -46,6 +47,7 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
     )
     app.state.service = service
+    app.state.admission = Admission(service.desk)
     app.state.watch = Watch(service.studies)
     app.state.weigher = Weigher()
     app.state.open_waits = 0

@@ -19,6 +19,7 @@ from psoengine_api.store.roster import Roster
 
 _INTERVAL = 0.1
 _ROSTER_SECONDS = 0.5
+_LISTED_A_SECOND = 200
 _MOST_WAITING = 64
 _LONGEST_REST = 2.0
 _log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ class Dispatcher:
         self._roster = roster
         self._keeper = keeper
         self._groups: list[list[WorkerInfo]] = []
-        self._listed_at = -_ROSTER_SECONDS
+        self._list_at = 0.0
         self.fault: str | None = None
 
     def run(self, stopping: threading.Event) -> None:
@@ -72,9 +73,10 @@ class Dispatcher:
 
     def _live_workers(self) -> list[list[WorkerInfo]]:
         """In groups that may run the same studies, so that hundreds of workers cost no more than one."""
-        if time.monotonic() - self._listed_at > _ROSTER_SECONDS:
-            groups = defaultdict(list)
-            for worker in self._roster.alive():
+        if time.monotonic() > self._list_at:
+            groups, alive = defaultdict(list), self._roster.alive()
+            for worker in alive:
                 groups[tuple(worker.queues), tuple(worker.modules), tuple(worker.commands)].append(worker)
-            self._groups, self._listed_at = list(groups.values()), time.monotonic()
+            self._groups = list(groups.values())
+            self._list_at = time.monotonic() + max(_ROSTER_SECONDS, len(alive) / _LISTED_A_SECOND)
         return self._groups

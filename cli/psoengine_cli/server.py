@@ -48,9 +48,10 @@ def run_server(settings: Settings, host: str, port: int, local: Options | None) 
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=5,
         )
-        # Two stalls that a poll would feel: the collector walking every imported object, and a thread
+        # Stalls that a poll would feel: the collector walking every object every few seconds, and a thread
         # keeping the interpreter for its default 5 ms each time that the poll wants it back.
         gc.freeze()
+        gc.set_threshold(10_000, 10, 50)
         sys.setswitchinterval(0.0005)
         Server(config).run([listener])
 

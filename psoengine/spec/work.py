@@ -37,7 +37,7 @@ class WorkerInfo(Message):
 
     id: Key
     name: Name
-    slots: int = Field(ge=1, le=10_000)
+    slots: int = Field(ge=1, le=1_000)
     queues: list[Queue] = Field(max_length=100)
     modules: list[Name] = Field([], max_length=1_000)
     commands: list[Annotated[str, AfterValidator(storable)]] = Field([], max_length=1_000)
@@ -122,7 +122,7 @@ class Offer(Message):
 
 class Heartbeat(Message):
     worker: WorkerInfo
-    leases: list[Key] = Field([], max_length=20_000)
+    leases: list[Key] = Field([], max_length=1_000)
     leaving: bool = False
 
 

@@ -144,13 +144,19 @@ class Desk:
         return any(row.state != "running" and row.lease == report.lease for row in rows)
 
     def heartbeat(self, heartbeat: Heartbeat) -> HeartbeatReply:
-        if heartbeat.leaving:
-            self._roster.dismiss(heartbeat.worker.id)
-            kept = set(heartbeat.leases)
-        else:
-            kept = self._roster.renew(heartbeat.leases, None if self.only is not None else heartbeat.worker)
+        return self.heartbeats([heartbeat])[0]
+
+    def heartbeats(self, beats: list[Heartbeat]) -> list[HeartbeatReply]:
+        listed = [beat.worker for beat in beats if self.only is None and not beat.leaving]
+        kept = self._roster.renew([key for beat in beats for key in beat.leases], listed)
+        for beat in beats:
+            if beat.leaving:
+                self._roster.dismiss(beat.worker.id)
         interval = min(self._lease_seconds / _HEARTBEATS_PER_LEASE, _LONGEST_HEARTBEAT)
-        return HeartbeatReply(revoked=[key for key in heartbeat.leases if key not in kept], interval=interval)
+        return [
+            HeartbeatReply(revoked=[key for key in beat.leases if key not in kept], interval=interval)
+            for beat in beats
+        ]
 
     def fetch(self, lease_id: str, digest: str) -> Path:
         """The study's table, or a checkpoint of one of the lease's trials. A lease opens no other file."""

@@ -2,29 +2,35 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, UploadFile
+from fastapi import APIRouter, Path, Request, UploadFile
 from fastapi.responses import FileResponse
 
 from psoengine.spec.work import CONCLUSION, Claim, Heartbeat, HeartbeatReply, Key, Offer, Report
+from psoengine_api.admission import Admission
 from psoengine_api.routes.common import ServiceNeeded
 
 router = APIRouter(prefix="/worker", tags=["worker protocol"])
 
 
+def _admission(request: Request) -> Admission:
+    admission: Admission = request.app.state.admission
+    return admission
+
+
 @router.post("/claim")
-def claim(claim: Claim, service: ServiceNeeded) -> Offer:
-    return service.desk.claim(claim)
+async def claim(claim: Claim, request: Request) -> Offer:
+    return await _admission(request).claim(claim)
 
 
 @router.post("/report")
-def report(report: Report, service: ServiceNeeded) -> Offer:
+async def report(report: Report, request: Request) -> Offer:
     """The reply follows the commit, and answers the claim in `next`."""
-    return service.desk.report(report)
+    return await _admission(request).report(report)
 
 
 @router.post("/heartbeat")
-def worker_heartbeat(heartbeat: Heartbeat, service: ServiceNeeded) -> HeartbeatReply:
-    return service.desk.heartbeat(heartbeat)
+async def worker_heartbeat(heartbeat: Heartbeat, request: Request) -> HeartbeatReply:
+    return await _admission(request).heartbeat(heartbeat)
 
 
 @router.get("/leases/{lease_id}/files/{digest}", response_class=FileResponse)

@@ -1,5 +1,6 @@
 """Workers, their leases, and the studies that have work for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,11 +73,11 @@ class Roster:
         row = self._database.row(_LEASE, lease=lease_id)
         return row.study_id if row else None
 
-    def renew(self, lease_ids: list[str], worker: WorkerInfo | None = None) -> set[str]:
-        """Extend the leases, note that the worker lives, and return the leases that still exist."""
+    def renew(self, lease_ids: list[str], alive: Sequence[WorkerInfo] = ()) -> set[str]:
+        """Extend the leases, note that those workers live, and return the leases that still exist."""
         with self._database.transaction() as connection:
-            if worker:
-                connection.execute(self._greeting, {"id": worker.id, "info": worker})
+            if alive:
+                connection.execute(self._greeting, [{"id": worker.id, "info": worker} for worker in alive])
             return set(connection.scalars(_RENEW_THESE, {"ids": lease_ids})) if lease_ids else set()
 
     def forgive_silence(self) -> None:
