@@ -20,25 +20,31 @@ def busy_share(server, folder, slots, trials, shortest, longest):
     study = server.client.submit(definition)
     server.finish(study["id"])
     spans = [(call["start"], call["start"] + call["seconds"]) for call in calls(folder)]
-    first, last = min(start for start, _ in spans), max(start for start, _ in spans)
-    busy = sum(min(end, last) - start for start, end in spans) / slots
-    since_submission = busy / (last - seconds(study["created_at"]))
+    last = max(start for start, _ in spans)
+    # Each slot has a process of its own, which takes a moment to start.
+    warm = max({call["pid"]: call["start"] for call in reversed(calls(folder))}.values())
+
+    def share(since):
+        busy = sum(max(min(end, last) - max(start, since), 0) for start, end in spans)
+        return busy / slots / (last - since)
+
     print(
         f"{slots} slots, {trials} {study['strategy']} trials of {shortest} to {longest} s: "
-        f"{busy / (last - first):.1%} busy from the first start, {since_submission:.1%} from submission",
+        f"{share(seconds(study['created_at'])):.1%} busy from submission, {share(warm):.1%} once all had begun",
         flush=True,
     )
 
 
-def held_megabytes(server):
+def memory_held(server):
     process = psutil.Process(server.process.pid)
-    return sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / 1e6
+    own, *helpers = (each.memory_info().rss / 1e6 for each in (process, *process.children(recursive=True)))
+    return f"{own:.0f} MB, and {sum(helpers):.0f} MB in helper processes"
 
 
 def main():
     with distributed() as cluster:
         server = with_workers(cluster, 4, 4)
-        print(f"Idle server with a broker: {held_megabytes(server):.0f} MB")
+        print(f"Idle server with a broker: {memory_held(server)}")
         busy_share(server, cluster.folder / "eight", 8, 100, 0.5, 2)
     with distributed() as cluster:
         busy_share(with_workers(cluster, 16, 16, 16, 16), cluster.folder / "many", 64, 1_000, 1, 3)
@@ -53,11 +59,11 @@ def main():
         print(f"A killed worker's trial ran again after {(time.monotonic() - killed) / 5:.2f} leases of 5 s")
     with embedded() as cluster:
         server = cluster.server()
-        print(f"Idle server with local slots: {held_megabytes(server):.0f} MB")
+        print(f"Idle server with local slots: {memory_held(server)}")
         objective = {"kind": "model", "dataset": churn_table(cluster.folder / "churn.csv"), "target": "churn"}
         server.finish(server.client.submit({"objective": objective, "stop": {"trials": 10}})["id"])
         time.sleep(25)  # idle evaluators close after 20 s
-        print(f"The same after a model study: {held_megabytes(server):.0f} MB")
+        print(f"The same after a model study: {memory_held(server)}")
 
 
 if __name__ == "__main__":

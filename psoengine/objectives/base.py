@@ -3,7 +3,8 @@
 A kind's module has `build(setup) -> Objective`, which runs in a worker's evaluator subprocess. A kind that
 must look at a table before its study starts also has `plan(study, table) -> Plan`, and one whose winner is
 an estimator has `describe(objective, details, params) -> dict`, the extra fields of `/best`. Those two run
-on the server, so they import none of the user's code.
+on the server, so they import none of the user's code. `preload()`, if there is one, imports what `build`
+will need, while the study is still being planned.
 """
 
 from abc import ABC, abstractmethod

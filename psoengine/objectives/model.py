@@ -7,6 +7,7 @@ import atexit
 import signal
 from concurrent.futures import BrokenExecutor
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,10 @@ def _plan_here(study: "StudySpec", table: Path | None) -> Plan:
     from psoengine.models.planning import plan_study
 
     return plan_study(study, table, METRICS)
+
+
+def preload() -> None:
+    import_module("psoengine.models.trials")
 
 
 def build(setup: Setup) -> FittedObjective:

@@ -22,7 +22,7 @@ class Session:
     def __init__(self, parent: Connection, kind: str) -> None:
         from psoengine.objectives import module_for
 
-        module_for(kind)
+        getattr(module_for(kind), "preload", lambda: None)()
         self._parent = parent
         self._objective: Any = None
 
