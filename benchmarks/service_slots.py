@@ -30,7 +30,8 @@ def busy_share(server, folder, slots, trials, shortest, longest):
 
     print(
         f"{slots} slots, {trials} {study['strategy']} trials of {shortest} to {longest} s: "
-        f"{share(seconds(study['created_at'])):.1%} busy from submission, {share(warm):.1%} once all had begun",
+        f"{share(seconds(study['created_at'])):.1%} busy from submission, "
+        f"{share(warm):.1%} once all had begun",
         flush=True,
     )
 
