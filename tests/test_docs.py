@@ -52,7 +52,9 @@ def test_study_files_are_valid():
         parse(StudySpec, {"objective": {"kind": "external"}} | document)
 
 
-@pytest.mark.parametrize("page", ["search.md", "spaces.md", "expressions.md", "large-budgets.md", "../README.md"])
+@pytest.mark.parametrize(
+    "page", ["search.md", "spaces.md", "expressions.md", "large-budgets.md", "../README.md"]
+)
 def test_the_librarys_snippets_run(page):
     assert run_snippets(f"docs/{page}").keys() & {"Swarm", "Space", "Expression", "minimize"}
 
