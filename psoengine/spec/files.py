@@ -19,6 +19,11 @@ MOST_DEFINITION_BYTES = 4 * 2**20
 class _JsonConstructor(SafeConstructor):
     """Leaves `2024-01-31` as text, as YAML 1.2's core schema does."""
 
+    def construct_scalar(self, node: Any) -> Any:
+        # JSON escapes an emoji as two halves, which YAML leaves apart.
+        halves = super().construct_scalar(node).encode("utf-16", "surrogatepass")
+        return halves.decode("utf-16", "surrogatepass")
+
 
 _JsonConstructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 

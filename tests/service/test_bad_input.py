@@ -86,6 +86,7 @@ def test_an_unreadable_upload_is_not_kept(server):
 def test_a_study_file_is_yaml_1_2():
     assert parse_study(b"a: [1e-5, no, 2024-01-31, 010]") == {"a": [1e-5, "no", "2024-01-31", 10]}
     assert parse_study('{\n\t"a": "é"\r\n}'.encode("utf-16")) == {"a": "é"}
+    assert parse_study(rb'{"a": "\ud83d\ude00"}') == {"a": "😀"}
     with pytest.raises(ValueError, match="duplicate key"):
         parse_study(b"seed: 1\nseed: 2")
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import tarfile
 from functools import partial
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def holds(document, earlier):
     "archive", sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name
 )
 def test_a_stored_home_opens_and_resumes(archive, tmp_path, request):
-    shutil.unpack_archive(archive, tmp_path, filter="data")
+    unpack = {"filter": "data"} if hasattr(tarfile, "data_filter") else {}  # from Python 3.11.4
+    shutil.unpack_archive(archive, tmp_path, **unpack)
     url = None
     if (tmp_path / "dump.sql").exists():
         postgres = request.getfixturevalue("postgres")
