@@ -185,7 +185,8 @@ def test_every_scorer_is_scikit_learns_or_is_refused(study, customers):
             problem.scorer = Scorer(name, problem.classes)
             assert problem.scorer.is_for_numbers != bool(problem.classes)
             assert run.objective.evaluate(params, Context()).value == pytest.approx(
-                np.mean([get_scorer(name)(*fit) for fit in stock_fits(problem, **params)])
+                np.mean([get_scorer(name)(*fit) for fit in stock_fits(problem, **params)]),
+                rel=1e-4,  # the folds are float32
             ), name
 
 
